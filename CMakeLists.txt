@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(SparseCore VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SPARSECORE_WERROR "Treat compiler warnings as errors" OFF)
+option(SPARSECORE_TESTS "Build the tests and the benchmarks" ON)
+set(SPARSECORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# Each layer links only to those above it in this list.
+add_subdirectory(proto)
+add_subdirectory(engine)
+add_subdirectory(trainer)
+add_subdirectory(simulator)
+add_subdirectory(server)
+
+if(SPARSECORE_TESTS)
+  enable_testing()
+  add_subdirectory(loadtest)
+  add_subdirectory(tests)
+endif()

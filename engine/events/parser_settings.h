@@ -1,0 +1,37 @@
+#ifndef SPARSECORE_ENGINE_EVENTS_PARSER_SETTINGS_H_
+#define SPARSECORE_ENGINE_EVENTS_PARSER_SETTINGS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sparsecore {
+
+// The newest parser. One that reads any record differently gets the next number, and the earlier
+// ones stay, so that an upgrade never changes a stored model's features.
+inline constexpr uint32_t kParserVersion = 1;
+
+// How to read a date such as 01/02/2024. Stored in models: keep the numbers.
+enum class DateOrder : uint8_t {
+  kUnknown = 0,  // Such a date is an error unless only one reading is possible.
+  kDayFirst = 1,
+  kMonthFirst = 2,
+};
+
+// How a record becomes an event. Part of the model. Field names ignore letter case, and an empty
+// one means that no field has that role.
+struct ParserSettings {
+  uint32_t version = kParserVersion;
+  std::string label_field = "label";
+  std::string time_field = "time";
+  std::string source_field = "source";
+  std::string message_field = "message";
+  std::vector<std::string> ignored_fields;
+  DateOrder date_order = DateOrder::kUnknown;
+
+  bool operator==(const ParserSettings&) const = default;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_EVENTS_PARSER_SETTINGS_H_

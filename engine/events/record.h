@@ -1,0 +1,60 @@
+#ifndef SPARSECORE_ENGINE_EVENTS_RECORD_H_
+#define SPARSECORE_ENGINE_EVENTS_RECORD_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace sparsecore {
+
+// Views into a Record. Either may hold any bytes.
+struct Field {
+  absl::string_view name;
+  absl::string_view value;
+};
+
+// Named values in one buffer: an event as it arrived, or its fields once parsed. A raw log line is
+// a record with one field, named kRawLineField. Clear() keeps the buffer, so a reused record stops
+// allocating.
+class Record {
+ public:
+  void Add(absl::string_view name, absl::string_view value) {
+    bytes_.append(name.data(), name.size());
+    ends_.push_back(static_cast<uint32_t>(bytes_.size()));
+    bytes_.append(value.data(), value.size());
+    ends_.push_back(static_cast<uint32_t>(bytes_.size()));
+  }
+
+  void Clear() {
+    bytes_.clear();
+    ends_.clear();
+  }
+
+  size_t size() const { return ends_.size() / 2; }
+  bool empty() const { return ends_.empty(); }
+  size_t byte_size() const { return bytes_.size(); }
+
+  // Valid until the next Add() or Clear().
+  Field operator[](size_t index) const {
+    const uint32_t start = index == 0 ? 0 : ends_[2 * index - 1];
+    const uint32_t middle = ends_[2 * index];
+    return {{bytes_.data() + start, middle - start},
+            {bytes_.data() + middle, ends_[2 * index + 1] - middle}};
+  }
+
+  bool operator==(const Record&) const = default;
+
+ private:
+  std::string bytes_;
+  std::vector<uint32_t> ends_;  // Of each name and each value, alternately.
+};
+
+// Always parsed as a raw line, whichever other field the settings name as the message.
+inline constexpr absl::string_view kRawLineField = "message";
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_EVENTS_RECORD_H_

@@ -1,0 +1,41 @@
+#ifndef SPARSECORE_ENGINE_FEATURES_HISTORY_H_
+#define SPARSECORE_ENGINE_FEATURES_HISTORY_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "engine/events/event.h"
+#include "engine/features/snapshot.h"
+
+namespace sparsecore {
+
+class Digest;
+
+// The recent past of each source. It belongs to no model, so it outlives a swap. Thread-safe; the
+// order of a source's events is the order of the calls.
+class History {
+ public:
+  // A source takes at most this much, so memory is bounded by it times `max_sources`.
+  static constexpr size_t kMaxBytesPerSource = 4608;
+  static constexpr size_t kDefaultMaxSources = 20'000;
+
+  // Past `max_sources` the longest silent is forgotten, those seen only once before any other.
+  explicit History(size_t max_sources = kDefaultMaxSources);
+  ~History();
+
+  // Adds an event to its source's history, and overwrites `snapshot` with how it relates to the
+  // ones before. Timed events with no source share one; an event with neither has no history.
+  // Sources in different `scope`s are unrelated, which keeps a replayed file out of live traffic.
+  void Advance(const Event& event, const Digest& digest, uint64_t scope, Snapshot& snapshot);
+
+  size_t sources() const;
+
+ private:
+  class Sources;
+  std::unique_ptr<Sources> sources_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_FEATURES_HISTORY_H_

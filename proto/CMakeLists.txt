@@ -1,0 +1,1 @@
+sparsecore_proto(sparsecore_model_proto FILES model.proto)

@@ -1,0 +1,35 @@
+#ifndef SPARSECORE_TRAINER_DATA_EXAMPLE_H_
+#define SPARSECORE_TRAINER_DATA_EXAMPLE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "engine/events/record.h"
+#include "engine/features/snapshot.h"
+
+namespace sparsecore {
+
+// A labelled event, in the form that any model can featurise.
+struct Example {
+  Record record;
+  Snapshot history;
+  std::string attack;  // Empty for normal traffic.
+
+  bool is_attack() const { return !attack.empty(); }
+  bool operator==(const Example&) const = default;
+};
+
+// What a model's later training needs of its earlier data. No event is in both sets.
+struct Memory {
+  std::vector<Example> replay;  // Mixed into training, so that the old is not forgotten.
+  std::vector<Example> guard;   // Never trained on; candidates are judged on it.
+};
+
+std::string EncodeExample(const Example& example);
+absl::StatusOr<Example> DecodeExample(absl::string_view bytes);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_DATA_EXAMPLE_H_

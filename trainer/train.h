@@ -1,0 +1,52 @@
+#ifndef SPARSECORE_TRAINER_TRAIN_H_
+#define SPARSECORE_TRAINER_TRAIN_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "engine/events/parser_settings.h"
+#include "engine/model/model.h"
+#include "trainer/data/example.h"
+#include "trainer/evaluation/evaluation.h"
+#include "trainer/progress.h"
+
+namespace sparsecore {
+
+enum class Preset : uint8_t { kCompact, kLarge };
+
+// How sparsity rises. Cubic prunes most while the learning rate is still high.
+enum class Schedule : uint8_t { kCubic, kLinear };
+
+struct TrainOptions {
+  Preset preset = Preset::kCompact;
+  bool dense = false;  // Prune nothing: slower and larger, for comparison.
+  Schedule schedule = Schedule::kCubic;
+  uint64_t seed = 1;  // Repeats exactly on one build and SIMD target, at any number of threads.
+  int threads = 0;    // 0 uses every core.
+  int64_t steps = 0;  // 0 picks a number from the preset and the amount of data.
+  // If set, the threshold keeps to this on validation data instead of maximising F1.
+  std::optional<double> false_alerts_per_million;
+};
+
+struct Trained {
+  Model model;
+  Memory memory;
+  Evaluation validation;
+  int64_t training_events = 0;
+  int64_t steps = 0;
+  int step_backs = 0;
+  std::vector<std::string> warnings;  // For the user.
+};
+
+// Trains, prunes and picks a threshold. `examples` are in time order and were read with `parser`.
+// Fails, naming the remedy, unless they hold both normal events and attacks.
+absl::StatusOr<Trained> Train(std::span<const Example> examples, const ParserSettings& parser,
+                              const TrainOptions& options, const ProgressCallback& progress = {});
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_TRAIN_H_
