@@ -1,0 +1,53 @@
+#ifndef SPARSECORE_ENGINE_EVENTS_FILES_BYTE_SOURCE_H_
+#define SPARSECORE_ENGINE_EVENTS_FILES_BYTE_SOURCE_H_
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+struct z_stream_s;
+
+namespace sparsecore {
+
+// The bytes of a file or a pipe, decompressed if they are gzip. It calls inflate() itself because
+// gzread() waits until its buffer is full, which would hold back the lines of a `tail -f`.
+// Errors name the file.
+class ByteSource {
+ public:
+  // "-" is standard input.
+  static absl::StatusOr<std::unique_ptr<ByteSource>> Open(const std::string& path);
+  ~ByteSource();
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+
+  // For messages.
+  const std::string& name() const { return name_; }
+
+  // Waits for at least one byte, and returns how many it wrote: 0 at the end.
+  absl::StatusOr<size_t> Read(std::span<char> out);
+
+  // Whether there is input to read, or its end, within `patience`.
+  bool Ready(std::chrono::milliseconds patience) const;
+
+ private:
+  ByteSource(std::string name, int descriptor);
+
+  absl::Status Start();
+  absl::StatusOr<size_t> ReadDescriptor(std::span<char> out);
+  absl::StatusOr<size_t> Inflate(std::span<char> out);
+
+  std::string name_;
+  int descriptor_;
+  std::string input_;
+  std::span<char> unread_;            // Of `input_`.
+  std::unique_ptr<z_stream_s> gzip_;  // Null for a plain file.
+  bool inside_member_ = false;        // A gzip file is any number of members, end to end.
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_EVENTS_FILES_BYTE_SOURCE_H_

@@ -1,0 +1,49 @@
+#include "engine/events/files/regional_number.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+
+namespace sparsecore {
+namespace {
+
+bool IsNumberWith(DecimalMark mark, absl::string_view cell) {
+  static const LazyRE2 kWithPoint = {
+      R"([-+]?(\d+|[1-9]\d{0,2}([,' ]\d{3})+)(\.\d+)?([eE][-+]?\d+)?)"};
+  // At most two points, so that 192.168.100.200 stays an address.
+  static const LazyRE2 kWithComma = {
+      R"([-+]?(\d+|[1-9]\d{0,2}((\.\d{3}){1,2}|([' ]\d{3})+))(,\d+)?([eE][-+]?\d+)?)"};
+  return RE2::FullMatch({cell.data(), cell.size()},
+                        mark == DecimalMark::kPoint ? *kWithPoint : *kWithComma);
+}
+
+}  // namespace
+
+DecimalMark DecimalMarkOf(absl::string_view cell) {
+  const bool point = IsNumberWith(DecimalMark::kPoint, cell);
+  if (point == IsNumberWith(DecimalMark::kComma, cell)) return DecimalMark::kUnknown;
+  return point ? DecimalMark::kPoint : DecimalMark::kComma;
+}
+
+absl::string_view PlainNumber(absl::string_view cell, DecimalMark table_mark,
+                              std::string& scratch) {
+  if (cell.size() < 3 || !absl::ascii_isdigit(cell.back())) return cell;
+  if (table_mark != DecimalMark::kComma && !absl::StrContains(cell, ',')) return cell;
+  DecimalMark mark = DecimalMarkOf(cell);
+  if (mark == DecimalMark::kUnknown) mark = table_mark;
+  if (mark == DecimalMark::kUnknown || !IsNumberWith(mark, cell)) return cell;
+
+  const char decimal = mark == DecimalMark::kPoint ? '.' : ',';
+  scratch.clear();
+  for (const char byte : cell) {
+    if (byte == decimal) {
+      scratch.push_back('.');
+    } else if (!absl::StrContains(".,' ", byte)) {
+      scratch.push_back(byte);
+    }
+  }
+  return scratch;
+}
+
+}  // namespace sparsecore
