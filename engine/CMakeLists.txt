@@ -4,3 +4,36 @@ sparsecore_library(sparsecore_base
   PRIVATE PkgConfig::xxhash)
 
 add_subdirectory(events)
+
+sparsecore_library(sparsecore_kernels
+  SOURCES
+    kernels/fast_kernels.cc
+    kernels/reference_kernels.cc
+    tensor/block_matrix.cc
+    tensor/conditional_gather.cc
+    tensor/embedding_table.cc
+    tensor/triplet_tensor.cc
+  PRIVATE hwy::hwy)
+set_target_properties(sparsecore_kernels PROPERTIES UNITY_BUILD OFF)
+# The kernels keep arrays of vectors in registers, which SVE's sizeless types don't allow.
+target_compile_definitions(sparsecore_kernels PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+sparsecore_library(sparsecore_engine
+  SOURCES
+    backend/backend.cc
+    backend/cpu/cpu_backend.cc
+    backend/cpu/scheduler.cc
+    features/digest.cc
+    features/feature_fitter.cc
+    features/featuriser.cc
+    features/history.cc
+    features/masked_text.cc
+    features/source_history.cc
+    model/forward.cc
+    model/model_codec.cc
+    model/sparsity.cc
+    model/weights.cc
+    scorer.cc
+  PUBLIC sparsecore_base sparsecore_events sparsecore_kernels absl::flat_hash_map absl::flat_hash_set
+  PRIVATE sparsecore_model_proto)

@@ -11,7 +11,6 @@
 #include "engine/events/event.h"
 #include "engine/events/event_parser.h"
 #include "engine/features/digest.h"
-#include "engine/features/featuriser.h"
 #include "engine/features/history.h"
 #include "engine/features/snapshot.h"
 #include "engine/tensor/triplet_tensor.h"
@@ -48,7 +47,6 @@ class Scorer {
   Event event_;
   Digest digest_;
   Snapshot snapshot_;
-  Featuriser featuriser_;
   TripletTensor batch_;
   std::vector<float> scores_;
 };

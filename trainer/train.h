@@ -13,13 +13,10 @@
 #include "trainer/data/example.h"
 #include "trainer/evaluation/evaluation.h"
 #include "trainer/progress.h"
+#include "trainer/recipe.h"
+#include "trainer/sparsify/timetable.h"
 
 namespace sparsecore {
-
-enum class Preset : uint8_t { kCompact, kLarge };
-
-// How sparsity rises. Cubic prunes most while the learning rate is still high.
-enum class Schedule : uint8_t { kCubic, kLinear };
 
 struct TrainOptions {
   Preset preset = Preset::kCompact;
@@ -46,6 +43,12 @@ struct Trained {
 // Fails, naming the remedy, unless they hold both normal events and attacks.
 absl::StatusOr<Trained> Train(std::span<const Example> examples, const ParserSettings& parser,
                               const TrainOptions& options, const ProgressCallback& progress = {});
+
+// The same with a recipe of one's own in place of the preset's.
+absl::StatusOr<Trained> TrainWithRecipe(std::span<const Example> examples,
+                                        const ParserSettings& parser, const Recipe& recipe,
+                                        const TrainOptions& options,
+                                        const ProgressCallback& progress = {});
 
 }  // namespace sparsecore
 

@@ -21,6 +21,9 @@ struct Example {
   bool operator==(const Example&) const = default;
 };
 
+// Some of a set of examples, which must outlive it.
+using Selection = std::vector<const Example*>;
+
 // What a model's later training needs of its earlier data. No event is in both sets.
 struct Memory {
   std::vector<Example> replay;  // Mixed into training, so that the old is not forgotten.

@@ -1,0 +1,29 @@
+#ifndef SPARSECORE_ENGINE_BACKEND_CPU_SCHEDULER_H_
+#define SPARSECORE_ENGINE_BACKEND_CPU_SCHEDULER_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/model/weights.h"
+
+namespace sparsecore {
+
+enum class KernelKind : uint8_t { kSparse, kDense };
+
+// What a block costs for one strip of tokens, in units of the dense kernel's block. The defaults
+// come from the `product` benchmarks.
+struct KernelCosts {
+  double sparse_block = 1.1;  // A live one: it also reads an index, and jumps to its input.
+  double conversion = 20;     // Filling in the pruned blocks, once, at load.
+  double strips = 1e4;        // How many a model can be expected to run before it is replaced.
+};
+
+KernelKind ChooseKernel(const BlockMatrix& matrix, const KernelCosts& costs = {});
+
+// `weights` with the pruned blocks filled with zeros wherever the dense kernel is the cheaper, or
+// nothing if they are best run as they are. Scores are the same either way.
+std::optional<Weights> ScheduleKernels(const Weights& weights, const KernelCosts& costs = {});
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_BACKEND_CPU_SCHEDULER_H_

@@ -1,0 +1,103 @@
+#include "engine/features/digest.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <tuple>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "engine/base/hash.h"
+
+namespace sparsecore {
+namespace {
+
+// Leaves room to subtract two numbers and keep the result in a float.
+constexpr double kLargestNumber = 1e37;
+
+std::optional<double> ReadNumber(absl::string_view text) {
+  absl::ConsumePrefix(&text, "+");
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !(std::abs(number) <= kLargestNumber)) {
+    return std::nullopt;
+  }
+  return number + 0.0;  // Turns -0 into 0.
+}
+
+// From 2001 to 2039, in seconds, milliseconds, microseconds or nanoseconds.
+bool IsUnixTime(double number) {
+  for (double unit = 1e9; unit <= 1e18 && number >= unit; unit *= 1e3) {
+    if (number < 2.2 * unit) return true;
+  }
+  return false;
+}
+
+// Whether the digits are part of a name, as in plc-07 or 10.0.0.5. Dates, times, and ids have a
+// longer run of digits, a colon or a slash between digits, or three numbers and nothing else.
+bool IsNameWithDigits(absl::string_view value) {
+  constexpr size_t kLongestName = 40;
+  if (value.size() > kLongestName) return false;
+  size_t run = 0;
+  size_t numbers = 0;
+  size_t hex_run = 0;
+  bool letters = false;
+  for (const char c : value) {
+    if (!absl::ascii_isalnum(c) && c != '.' && c != '-' && c != '_') return false;
+    run = absl::ascii_isdigit(c) ? run + 1 : 0;
+    hex_run = absl::ascii_isxdigit(c) ? hex_run + 1 : 0;
+    if (run > 3 || hex_run >= 8) return false;
+    numbers += run == 1 ? 1 : 0;
+    letters = letters || absl::ascii_isalpha(c);
+  }
+  return numbers > 0 && (letters || numbers != 3);
+}
+
+}  // namespace
+
+void Digest::Read(const Event& event) {
+  fields_.clear();
+  text_.Clear();
+  for (size_t i = 0; i < event.fields.size(); ++i) {
+    const auto [name, value] = event.fields[i];
+    DigestField& field = fields_.emplace_back();
+    field.name = HashBytes(name);
+    if (NamesAnId(name)) continue;
+    if (const std::optional<double> number = ReadNumber(value); !number) {
+      ReadText(value, field);
+    } else if (!IsUnixTime(*number)) {
+      field.kind = DigestField::Kind::kNumber;
+      field.number = *number;
+      field.value = Combine(1, std::bit_cast<uint64_t>(*number));
+    }
+  }
+  std::ranges::sort(fields_, [](const DigestField& a, const DigestField& b) {
+    return std::tie(a.name, a.value, a.first_piece) < std::tie(b.name, b.value, b.first_piece);
+  });
+
+  uint64_t shape = 0;
+  for (const DigestField& field : fields_) {
+    shape = Combine(shape, field.name, field.pieces > 2 ? field.value : 0);
+  }
+  shape_ = static_cast<uint32_t>(shape);
+}
+
+void Digest::ReadText(absl::string_view value, DigestField& field) {
+  field.first_piece = static_cast<uint32_t>(text_.pieces().size());
+  text_.Append(value);
+  const auto pieces = text_.pieces().subspan(field.first_piece);
+  if (pieces.empty()) return;
+  field.kind = DigestField::Kind::kText;
+  field.pieces = static_cast<uint32_t>(pieces.size());
+  for (const MaskedText::Piece& piece : pieces) {
+    field.value = Combine(field.value, HashBytes(text_[piece]));
+  }
+  // Of "5-Nov-24" the month is masked, and the numbers must go with it.
+  if (IsNameWithDigits(value) && text_[pieces[0]].find('@') == absl::string_view::npos) {
+    for (const char c : value) field.value = Combine(field.value, absl::ascii_tolower(c));
+  }
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,54 @@
+#ifndef SPARSECORE_ENGINE_FEATURES_DIGEST_H_
+#define SPARSECORE_ENGINE_FEATURES_DIGEST_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/events/event.h"
+#include "engine/features/masked_text.h"
+
+namespace sparsecore {
+
+struct DigestField {
+  enum class Kind : uint8_t {
+    kNumber,
+    kText,
+    kMasked,  // A process id, a one-off id or a Unix time: only its presence counts.
+  };
+
+  uint64_t name = 0;   // Hash.
+  uint64_t value = 0;  // Hash: the same for 1 and 1.0, and for texts that differ in masked parts.
+  double number = 0;   // Finite.
+  uint32_t first_piece = 0;
+  uint32_t pieces = 0;  // At least one, if it is text.
+  Kind kind = Kind::kMasked;
+
+  // As in FieldTrace. The top half, so that both sort alike.
+  uint32_t short_name() const { return static_cast<uint32_t>(name >> 32); }
+};
+
+// An event's fields, read once for both the history and the featuriser. It depends on no model.
+// Reusing one avoids allocation.
+class Digest {
+ public:
+  void Read(const Event& event);
+
+  // By rising name, so that the order in which they came makes no difference.
+  std::span<const DigestField> fields() const { return fields_; }
+  const MaskedText& text() const { return text_; }
+
+  // Tells kinds of event apart: by their fields' names, and by their sentences' wording.
+  uint32_t shape() const { return shape_; }
+
+ private:
+  void ReadText(absl::string_view value, DigestField& field);
+
+  std::vector<DigestField> fields_;
+  MaskedText text_;
+  uint32_t shape_ = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_FEATURES_DIGEST_H_

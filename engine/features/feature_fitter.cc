@@ -1,0 +1,85 @@
+#include "engine/features/feature_fitter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "engine/base/hash.h"
+#include "engine/features/feature_walk.h"
+
+namespace sparsecore {
+namespace {
+
+constexpr size_t kMaxCountedValues = size_t{1} << 21;
+constexpr uint32_t kCommonCount = 5;
+constexpr size_t kMaxQuantities = 2048;
+constexpr size_t kSampleSize = 8192;
+constexpr size_t kKnotIntervals = 64;
+constexpr size_t kLeastCounterEvents = 100;
+
+// Quantiles in which a value weighs the root of its count: a field that is nearly always 0 still
+// gets knots for its other values.
+std::vector<double> Quantiles(std::vector<double> sample) {
+  std::ranges::sort(sample);
+  std::vector<std::pair<double, double>> cumulative;  // A value, and the weight up to it.
+  double total = 0;
+  for (auto run = sample.begin(); run != sample.end();) {
+    const auto end = std::upper_bound(run, sample.end(), *run);
+    total += std::sqrt(static_cast<double>(end - run));
+    cumulative.emplace_back(*run, total);
+    run = end;
+  }
+  std::vector<double> knots;
+  double next = 0;
+  for (const auto& [value, weight] : cumulative) {
+    if (weight < next && weight < total && cumulative.size() > kKnotIntervals) continue;
+    knots.push_back(value);
+    next = weight + total / kKnotIntervals;
+  }
+  return knots;
+}
+
+}  // namespace
+
+void FeatureFitter::Observe(const Digest& digest, const Snapshot& snapshot) {
+  FeatureWalk(space_, digest, snapshot, *this).Run();
+}
+
+void FeatureFitter::Value(size_t /*token*/, uint64_t kind, uint64_t value) {
+  ++value_counts_[Combine(kind, value)];
+  if (value_counts_.size() < kMaxCountedValues) return;
+  for (uint32_t least = 2; value_counts_.size() > kMaxCountedValues / 2; least *= 2) {
+    absl::erase_if(value_counts_, [least](const auto& entry) { return entry.second < least; });
+  }
+}
+
+void FeatureFitter::Measure(size_t /*token*/, uint64_t quantity, double value) {
+  if (quantities_.size() == kMaxQuantities && !quantities_.contains(quantity)) return;
+  Quantity& q = quantities_[quantity];
+  q.least = q.seen == 0 ? value : std::min(q.least, value);
+  q.most = q.seen == 0 ? value : std::max(q.most, value);
+  q.rises += q.seen > 0 && value > q.latest ? 1 : 0;
+  q.latest = value;
+  if (++q.seen <= kSampleSize) {
+    q.sample.push_back(value);
+  } else if (const size_t slot = random_.Below(q.seen); slot < kSampleSize) {
+    q.sample[slot] = value;
+  }
+}
+
+FeatureSpace FeatureFitter::Finish() && {
+  for (const auto& [value, count] : value_counts_) {
+    if (count >= kCommonCount) space_.common.insert(value);
+  }
+  for (auto& [key, q] : quantities_) {
+    if (q.seen >= kLeastCounterEvents && q.rises * 100 >= (q.seen - 1) * 99) {
+      space_.counters.insert(key);
+      continue;
+    }
+    q.sample.insert(q.sample.end(), {q.least, q.most});
+    space_.knots[key] = Quantiles(std::move(q.sample));
+  }
+  return std::move(space_);
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,185 @@
+#ifndef SPARSECORE_ENGINE_FEATURES_FEATURE_WALK_H_
+#define SPARSECORE_ENGINE_FEATURES_FEATURE_WALK_H_
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/strings/ascii.h"
+#include "engine/base/hash.h"
+#include "engine/features/digest.h"
+#include "engine/features/feature_space.h"
+#include "engine/features/snapshot.h"
+
+namespace sparsecore {
+
+// Keeps features of different meaning apart. Stored models depend on the numbers.
+enum class Facet : uint8_t {
+  kCls = 0,
+  kShape = 1,
+  kField = 2,
+  kPiece = 3,
+  kWord = 4,
+  kWordPair = 5,
+  kTrigram = 6,
+  kCode = 7,
+  kChange = 8,
+  kChangeRun = 9,
+  kTransition = 10,
+  kStep = 11,
+  kEarlierShape = 12,
+  kShapePair = 13,
+  kGap = 14,
+  kEarlierValue = 15,
+  kRare = 16,
+  kKnot = 17,
+  kMagnitude = 18,
+};
+
+// Says what an event's features are, and in which token each goes. Fitting and featurising both
+// listen to this one walk, so they can't disagree. A Sink has:
+//
+//   void Begin(size_t tokens);
+//   void Flag(size_t token, uint64_t feature, float weight);
+//   void Value(size_t token, uint64_t kind, uint64_t value);     one of many, maybe a rare one
+//   void Measure(size_t token, uint64_t quantity, double value);  something with an order
+//
+// Token 0 is CLS. Then comes a token for each earlier event in the snapshot, and then one for each
+// field or piece of text; when those are too many, neighbours share.
+template <typename Sink>
+class FeatureWalk {
+ public:
+  FeatureWalk(const FeatureSpace& space, const Digest& digest, const Snapshot& snapshot, Sink& sink)
+      : space_(space), digest_(digest), snapshot_(snapshot), sink_(sink) {}
+
+  void Run() {
+    for (const DigestField& field : digest_.fields()) parts_ += std::max(field.pieces, 1U);
+    first_part_token_ = 1 + snapshot_.depth;
+    part_tokens_ = std::min(parts_, space_.max_tokens - first_part_token_);
+    sink_.Begin(first_part_token_ + part_tokens_);
+    sink_.Flag(0, Combine(0, Facet::kCls), 1);
+    EarlierEvents();
+
+    auto trace = snapshot_.fields.begin();
+    for (const DigestField& field : digest_.fields()) {
+      const size_t token = NextToken();
+      sink_.Flag(token, Combine(field.name, Facet::kField), 1);
+      if (field.kind == DigestField::Kind::kMasked || space_.counters.contains(field.name)) {
+        for (size_t skipped = 1; skipped < field.pieces; ++skipped) NextToken();
+        continue;
+      }
+      sink_.Value(token, field.name, field.value);
+      if (field.kind == DigestField::Kind::kNumber) {
+        sink_.Measure(token, field.name, field.number);
+      } else {
+        Text(token, field);
+      }
+      while (trace != snapshot_.fields.end() && trace->name < field.short_name()) ++trace;
+      if (trace != snapshot_.fields.end() && trace->name == field.short_name()) {
+        Trace(token, *trace);
+        if (trace->change != Change::kSame) {
+          sink_.Flag(token, Combine(field.name, Facet::kTransition, trace->previous), 1);
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr float kTrigramWeight = 0.5F;
+
+  size_t NextToken() { return first_part_token_ + next_part_++ * part_tokens_ / parts_; }
+
+  void EarlierEvents() {
+    uint32_t later_shape = digest_.shape();
+    for (size_t age = 1; age <= snapshot_.depth; ++age) {
+      const uint32_t shape = snapshot_.shapes[age - 1];
+      sink_.Flag(age, Combine(age, Facet::kEarlierShape), 1);
+      sink_.Flag(age, Combine(age, Facet::kEarlierShape, shape), 1);
+      const uint64_t pair = Combine(age, Facet::kShapePair, shape, later_shape);
+      sink_.Flag(age, pair, 1);
+      if (const float gap = snapshot_.gaps[age - 1]; gap >= 0) {
+        sink_.Measure(age, Combine(age, Facet::kGap), gap);
+      }
+      later_shape = shape;
+    }
+    for (const FieldTrace& trace : snapshot_.fields) {
+      if (trace.age == 0) continue;
+      Trace(trace.age, trace);
+      sink_.Flag(trace.age, Combine(trace.name, Facet::kEarlierValue, trace.age, trace.previous),
+                 1);
+    }
+  }
+
+  void Trace(size_t token, const FieldTrace& trace) {
+    const uint64_t field = Combine(trace.name, trace.age);
+    sink_.Flag(token, Combine(field, Facet::kChange, trace.change), 1);
+    sink_.Flag(token,
+               Combine(field, Facet::kChangeRun, trace.change, trace.earlier_change,
+                       std::bit_width(trace.held)),
+               1);
+    if (trace.step != 0) sink_.Measure(token, Combine(field, Facet::kStep), trace.step);
+  }
+
+  void Text(size_t token, const DigestField& field) {
+    last_word_ = 0;
+    const auto pieces = digest_.text().pieces().subspan(field.first_piece, field.pieces);
+    for (const MaskedText::Piece& piece : pieces) {
+      if (&piece != pieces.data()) token = NextToken();
+      const absl::string_view text = digest_.text()[piece];
+      if (piece.code >= 0) {
+        const uint64_t subject = text.size() > 2 ? HashBytes(text) : last_word_;
+        sink_.Flag(token, Combine(subject, Facet::kCode, piece.code), 1);
+      }
+      if (Words(token, text) == 1) continue;
+      sink_.Value(token, Combine(field.name, Facet::kPiece), HashBytes(text));
+      Trigrams(token, text);
+    }
+  }
+
+  // A word is a run of letters and masked numbers, a punctuation mark, or a character beyond ASCII,
+  // since Chinese has no spaces. Returns how many there are.
+  size_t Words(size_t token, absl::string_view text) {
+    const auto in_word = [](char c) { return absl::ascii_isalpha(c) || c == '#'; };
+    const auto continues_character = [](char c) { return (c & 0xc0) == 0x80; };
+    size_t count = 0;
+    for (size_t begin = 0, end = 1; begin < text.size(); begin = end++, ++count) {
+      if (in_word(text[begin])) {
+        while (end < text.size() && in_word(text[end])) ++end;
+      } else if (absl::ascii_isascii(text[begin])) {
+        sink_.Flag(token, Combine(text[begin], Facet::kWord), kTrigramWeight);
+        continue;
+      } else {
+        while (end < std::min(text.size(), begin + 4) && continues_character(text[end])) ++end;
+      }
+      const uint64_t word = HashBytes(text.substr(begin, end - begin));
+      sink_.Value(token, Combine(0, Facet::kWord), word);
+      sink_.Flag(token, Combine(last_word_, Facet::kWordPair, word), 1);
+      last_word_ = word;
+    }
+    return count;
+  }
+
+  void Trigrams(size_t token, absl::string_view text) {
+    uint32_t window = static_cast<uint8_t>(text[0]);
+    for (size_t end = 1; end <= text.size(); ++end) {
+      const uint8_t next = end < text.size() ? text[end] : 0;
+      window = (window << 8 | next) & 0xffffff;
+      sink_.Flag(token, Combine(window, Facet::kTrigram), kTrigramWeight);
+    }
+  }
+
+  const FeatureSpace& space_;
+  const Digest& digest_;
+  const Snapshot& snapshot_;
+  Sink& sink_;
+  size_t parts_ = 0;  // Fields, and pieces of text.
+  size_t next_part_ = 0;
+  size_t first_part_token_ = 0;
+  size_t part_tokens_ = 0;
+  uint64_t last_word_ = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_FEATURES_FEATURE_WALK_H_

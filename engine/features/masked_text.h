@@ -1,0 +1,50 @@
+#ifndef SPARSECORE_ENGINE_FEATURES_MASKED_TEXT_H_
+#define SPARSECORE_ENGINE_FEATURES_MASKED_TEXT_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace sparsecore {
+
+// Text cut into pieces, with what differs on every line taken out, so that a model can't learn when
+// a line was written or by which process:
+//
+//   Nov  5 14:01:19 sshd[812]: GET /a%27?id=3fa85f64 status 404
+//   @ | # | #:#:# | sshd[#]: | get | /a' | id=# | status | # (404)
+//
+// Letters are in lower case and %XX escapes are undone. Bytes above 0x7f are left as they are.
+class MaskedText {
+ public:
+  struct Piece {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+    // A number of up to three digits that ends the piece and is no date or process id: likely a
+    // status or a code. Otherwise negative.
+    int32_t code = -1;
+  };
+
+  void Clear();
+
+  // Adds the pieces of `text`.
+  void Append(absl::string_view text);
+
+  std::span<const Piece> pieces() const { return pieces_; }
+  absl::string_view operator[](const Piece& piece) const {
+    return {bytes_.data() + piece.begin, piece.end - piece.begin};
+  }
+
+ private:
+  std::string bytes_;
+  std::vector<Piece> pieces_;
+};
+
+// Whether a field's name, or a word before a number, announces a process or a one-off id.
+bool NamesAnId(absl::string_view lower_case_name);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_FEATURES_MASKED_TEXT_H_

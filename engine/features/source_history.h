@@ -1,0 +1,53 @@
+#ifndef SPARSECORE_ENGINE_FEATURES_SOURCE_HISTORY_H_
+#define SPARSECORE_ENGINE_FEATURES_SOURCE_HISTORY_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/features/digest.h"
+#include "engine/features/snapshot.h"
+
+namespace sparsecore {
+
+// What is remembered of one source: its last few events, and the recent values of its fields.
+class SourceHistory {
+ public:
+  // Past this, a new field replaces the one longest unsent.
+  static constexpr size_t kMaxFields = 64;
+
+  // Adds an event, and overwrites `snapshot` with how it relates to the ones before.
+  void Advance(const Digest& digest, std::optional<int64_t> time_micros, Snapshot& snapshot);
+
+  static constexpr size_t MaxBytes() {
+    return sizeof(SourceHistory) + kMaxFields * sizeof(FieldHistory);
+  }
+
+ private:
+  struct FieldHistory {
+    double number = 0;  // The latest value; NaN if that was no number.
+    FieldTrace trace;
+    std::array<uint32_t, 6> recent{};  // Distinct values, latest first.
+    uint32_t last_event = 0;
+    uint8_t known = 0;  // How many of `recent` are in use.
+    uint8_t run = 0;    // How many times in a row the latest value was sent.
+
+    void Observe(const DigestField& field);
+  };
+
+  void ObserveFields(const Digest& digest);
+  bool MakeRoom();
+
+  std::vector<FieldHistory> fields_;  // By rising name.
+  std::array<uint32_t, Snapshot::kDepth> shapes_{};
+  std::array<float, Snapshot::kDepth> gaps_{};
+  std::optional<int64_t> last_time_;
+  uint32_t events_ = 0;  // May wrap: only differences are used.
+  uint8_t depth_ = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_FEATURES_SOURCE_HISTORY_H_

@@ -1,0 +1,221 @@
+// Compiled once for each SIMD target, by fast_kernels.cc. The contracts are in kernels.h.
+#if defined(SPARSECORE_ENGINE_KERNELS_ATTENTION_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPARSECORE_ENGINE_KERNELS_ATTENTION_INL_H_
+#undef SPARSECORE_ENGINE_KERNELS_ATTENTION_INL_H_
+#else
+#define SPARSECORE_ENGINE_KERNELS_ATTENTION_INL_H_
+#endif
+
+#include <cmath>
+
+#include "engine/kernels/vector-inl.h"
+#include "hwy/contrib/math/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sparsecore::HWY_NAMESPACE {
+
+// A vector written at an event's end spills into the next event's columns. Events are taken in
+// order, so the next one puts that right.
+
+// One head of one event.
+struct HeadWindow {
+  size_t head, event, first_row, rows, first_token, tokens;
+
+  float scale() const { return 1 / std::sqrt(static_cast<float>(rows)); }
+
+  template <typename T>
+  PanelView<T> Tokens(PanelView<T> panel) const {
+    return panel.Rows(first_row, rows).Columns(first_token, tokens);
+  }
+  template <typename T>
+  PanelView<T> Cls(PanelView<T> panel) const {
+    return panel.Rows(first_row, rows).Columns(event, 1);
+  }
+};
+
+template <typename Visit>
+HWY_INLINE void ForEachHead(AttentionShape shape, size_t width, const Visit& visit) {
+  const size_t rows = width / shape.heads;
+  for (size_t event = 0; event + 1 < shape.starts.size(); ++event) {
+    const size_t first = shape.starts[event];
+    for (size_t head = 0; head < shape.heads; ++head) {
+      visit(HeadWindow{head, event, head * rows, rows, first, shape.starts[event + 1] - first});
+    }
+  }
+}
+
+// Room for one event's [tokens x tokens].
+class Square {
+ public:
+  Panel View(size_t tokens) { return {values_.data(), tokens, tokens, kMaxTokens}; }
+
+ private:
+  HWY_ALIGN std::array<float, kMaxTokens * kMaxTokens> values_;
+};
+
+// Lower values would only make denormals.
+HWY_INLINE Vec BoundedExp(Vec x) { return hn::Exp(kTag, hn::Max(x, Splat(-50))); }
+
+// out[j][i] = scale * sum over c of a[c][j] * b[c][i]. `out` is a Square: its rows are rounded up.
+HWY_INLINE void PairProducts(ConstPanel a, ConstPanel b, float scale, Panel out) {
+  constexpr size_t kAtOnce = 4;
+  for (size_t i = 0; i < b.columns; i += kLanes) {
+    for (size_t j = 0; j < a.columns; j += kAtOnce) {
+      std::array<Vec, kAtOnce> sums = {Splat(0), Splat(0), Splat(0), Splat(0)};
+      for (size_t c = 0; c < a.rows; ++c) {
+        const Vec x = Read(b[c] + i);
+        SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) {
+          sums[k] = hn::MulAdd(Splat(a[c][j + k]), x, sums[k]);
+        }
+      }
+      SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) Write(sums[k] * Splat(scale), out[j + k] + i);
+    }
+  }
+}
+
+// out[c][i] = sum over j of a[c][j] * mix[j][i].
+HWY_INLINE void MixColumns(ConstPanel a, ConstPanel mix, Panel out) {
+  constexpr size_t kAtOnce = 8;
+  for (size_t i = 0; i < a.columns; i += kLanes) {
+    for (size_t c = 0; c < a.rows; c += kAtOnce) {
+      std::array<Vec, kAtOnce> sums;
+      SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) sums[k] = Splat(0);
+      for (size_t j = 0; j < a.columns; ++j) {
+        const Vec share = Read(mix[j] + i);
+        SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) {
+          sums[k] = hn::MulAdd(Splat(a[c + k][j]), share, sums[k]);
+        }
+      }
+      SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) Write(sums[k], out[c + k] + i);
+    }
+  }
+}
+
+// Vectors run across queries, so the softmax over keys never crosses lanes.
+inline void Attend(AttentionShape shape, ConstQkv in, Panel weights, Panel out) {
+  Square square;
+  ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
+    const Panel logits = square.View(at.tokens);
+    const Panel shares = weights.Rows(at.head * in.keys.columns + at.first_token, at.tokens);
+    PairProducts(at.Tokens(in.keys), at.Tokens(in.queries), at.scale(), logits);
+    for (size_t query = 0; query < at.tokens; query += kLanes) {
+      Vec most = Read(logits[0] + query);
+      for (size_t key = 1; key < at.tokens; ++key) most = hn::Max(most, Read(logits[key] + query));
+      Vec total = Splat(0);
+      for (size_t key = 0; key < at.tokens; ++key) {
+        const Vec power = BoundedExp(Read(logits[key] + query) - most);
+        Write(power, logits[key] + query);
+        total += power;
+      }
+      const Vec factor = Splat(1) / total;
+      for (size_t key = 0; key < at.tokens; ++key) {
+        Write(Read(logits[key] + query) * factor, shares[key] + query);
+      }
+    }
+    MixColumns(at.Tokens(in.values), shares, at.Tokens(out));
+  });
+}
+
+inline void AttendBackward(AttentionShape shape, ConstQkv in, ConstPanel weights, ConstPanel d_out,
+                           Qkv d_in) {
+  Square first_square;
+  Square second_square{};
+  ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
+    const ConstPanel shares =
+        weights.Rows(at.head * in.keys.columns + at.first_token, at.tokens).Columns(0, at.tokens);
+    const Panel d_logits = first_square.View(at.tokens);
+    PairProducts(at.Tokens(in.values), at.Tokens(d_out), at.scale(), d_logits);
+    for (size_t query = 0; query < at.tokens; query += kLanes) {
+      const Vec mean = SumOverRows(at.tokens, [&](size_t key, Vec sum) HWY_ATTR {
+        return hn::MulAdd(Read(shares[key] + query), Read(d_logits[key] + query), sum);
+      });
+      for (size_t key = 0; key < at.tokens; ++key) {
+        float* d = d_logits[key] + query;
+        Write(Read(shares[key] + query) * (Read(d) - mean), d);
+      }
+    }
+    MixColumns(at.Tokens(in.keys), d_logits, at.Tokens(d_in.queries));
+
+    const Panel by_query = second_square.View(at.tokens);
+    Transpose(d_logits, by_query);
+    MixColumns(at.Tokens(in.queries), by_query, at.Tokens(d_in.keys));
+    Transpose(shares, by_query);
+    MixColumns(at.Tokens(d_out), by_query, at.Tokens(d_in.values));
+  });
+}
+
+// With one query, vectors run across keys. A token row is zero past the event's last token.
+using TokenRow = std::array<float, kMaxTokens>;
+
+// out[j] = scale * sum over c of column[c][0] * a[c][j].
+HWY_INLINE void DotWithColumn(ConstPanel column, ConstPanel a, float scale, TokenRow& out) {
+  for (size_t j = 0; j < a.columns; j += kLanes) {
+    const Vec dot = SumOverRows(a.rows, [&](size_t c, Vec sum) HWY_ATTR {
+      return hn::MulAdd(Splat(column[c][0]), Read(a[c] + j), sum);
+    });
+    Write(hn::IfThenElseZero(hn::FirstN(kTag, a.columns - j), dot * Splat(scale)), &out[j]);
+  }
+}
+
+// out[c][0] = sum over j of a[c][j] * mix[j].
+HWY_INLINE void MixIntoColumn(ConstPanel a, const float* mix, Panel out) {
+  for (size_t c = 0; c < a.rows; ++c) {
+    Vec sum = Splat(0);
+    for (size_t j = 0; j < a.columns; j += kLanes) {
+      sum += hn::IfThenElseZero(hn::FirstN(kTag, a.columns - j), Read(a[c] + j) * Read(mix + j));
+    }
+    out[c][0] = Total(sum);
+  }
+}
+
+// out[c][j] = column[c][0] * row[j].
+HWY_INLINE void OuterProduct(ConstPanel column, const float* row, Panel out) {
+  for (size_t c = 0; c < out.rows; ++c) {
+    for (size_t j = 0; j < out.columns; j += kLanes) {
+      Write(Splat(column[c][0]) * Read(row + j), out[c] + j);
+    }
+  }
+}
+
+inline void AttendCls(AttentionShape shape, ConstQkv in, Panel weights, Panel out) {
+  HWY_ALIGN TokenRow logits;
+  ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
+    DotWithColumn(at.Cls(in.queries), at.Tokens(in.keys), at.scale(), logits);
+    const Vec most = Splat(*std::max_element(logits.begin(), logits.begin() + at.tokens));
+    Vec total = Splat(0);
+    for (size_t key = 0; key < at.tokens; key += kLanes) {
+      const Vec power = hn::IfThenElseZero(hn::FirstN(kTag, at.tokens - key),
+                                           BoundedExp(Read(&logits[key]) - most));
+      Write(power, &logits[key]);
+      total += power;
+    }
+    const Vec factor = Splat(1 / Total(total));
+    float* shares = weights[at.head] + at.first_token;
+    for (size_t key = 0; key < at.tokens; key += kLanes) {
+      Write(Read(&logits[key]) * factor, shares + key);
+    }
+    MixIntoColumn(at.Tokens(in.values), shares, at.Cls(out));
+  });
+}
+
+inline void AttendClsBackward(AttentionShape shape, ConstQkv in, ConstPanel weights,
+                              ConstPanel d_out, Qkv d_in) {
+  HWY_ALIGN TokenRow d_logits;
+  ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
+    const float* shares = weights[at.head] + at.first_token;
+    DotWithColumn(at.Cls(d_out), at.Tokens(in.values), at.scale(), d_logits);
+    float mean = 0;
+    for (size_t key = 0; key < at.tokens; ++key) mean += shares[key] * d_logits[key];
+    for (size_t key = 0; key < at.tokens; key += kLanes) {
+      Write(Read(shares + key) * (Read(&d_logits[key]) - Splat(mean)), &d_logits[key]);
+    }
+    MixIntoColumn(at.Tokens(in.keys), d_logits.data(), at.Cls(d_in.queries));
+    OuterProduct(at.Cls(in.queries), d_logits.data(), at.Tokens(d_in.keys));
+    OuterProduct(at.Cls(d_out), shares, at.Tokens(d_in.values));
+  });
+}
+
+}  // namespace sparsecore::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // SPARSECORE_ENGINE_KERNELS_ATTENTION_INL_H_

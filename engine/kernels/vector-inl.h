@@ -1,0 +1,153 @@
+// Compiled once for each SIMD target, by fast_kernels.cc. The contracts are in kernels.h.
+#if defined(SPARSECORE_ENGINE_KERNELS_VECTOR_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPARSECORE_ENGINE_KERNELS_VECTOR_INL_H_
+#undef SPARSECORE_ENGINE_KERNELS_VECTOR_INL_H_
+#else
+#define SPARSECORE_ENGINE_KERNELS_VECTOR_INL_H_
+#endif
+
+#include <algorithm>
+#include <array>
+
+#include "engine/kernels/kernels.h"
+#include "hwy/highway.h"
+
+// Loops over registers must be unrolled for their arrays to stay in registers.
+#ifndef SC_UNROLL
+#define SC_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace sparsecore::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<float, kMaxLanes>;
+using Vec = hn::Vec<Tag>;
+inline constexpr Tag kTag;
+inline constexpr size_t kLanes = hn::MaxLanes(kTag);
+
+HWY_INLINE Vec Read(const float* from) { return hn::LoadU(kTag, from); }
+HWY_INLINE void Write(Vec vector, float* to) { hn::StoreU(vector, kTag, to); }
+HWY_INLINE Vec Splat(float value) { return hn::Set(kTag, value); }
+HWY_INLINE float Total(Vec vector) { return hn::GetLane(hn::SumOfLanes(kTag, vector)); }
+
+// Stays within the panels' rows and columns, so it suits plain arrays too.
+inline void Transpose(ConstPanel in, Panel out) {
+  size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<float> quad;
+  for (; row + 4 <= in.rows; row += 4) {
+    size_t column = 0;
+    for (; column + 4 <= in.columns; column += 4) {
+      const auto a = hn::LoadU(quad, in[row] + column);
+      const auto b = hn::LoadU(quad, in[row + 1] + column);
+      const auto c = hn::LoadU(quad, in[row + 2] + column);
+      const auto d = hn::LoadU(quad, in[row + 3] + column);
+      const auto ac_low = hn::InterleaveLower(quad, a, c);
+      const auto bd_low = hn::InterleaveLower(quad, b, d);
+      const auto ac_high = hn::InterleaveUpper(quad, a, c);
+      const auto bd_high = hn::InterleaveUpper(quad, b, d);
+      hn::StoreU(hn::InterleaveLower(quad, ac_low, bd_low), quad, out[column] + row);
+      hn::StoreU(hn::InterleaveUpper(quad, ac_low, bd_low), quad, out[column + 1] + row);
+      hn::StoreU(hn::InterleaveLower(quad, ac_high, bd_high), quad, out[column + 2] + row);
+      hn::StoreU(hn::InterleaveUpper(quad, ac_high, bd_high), quad, out[column + 3] + row);
+    }
+    for (; column < in.columns; ++column) {
+      SC_UNROLL for (size_t r = row; r < row + 4; ++r) out[column][r] = in[r][column];
+    }
+  }
+#endif
+  for (; row < in.rows; ++row) {
+    for (size_t column = 0; column < in.columns; ++column) out[column][row] = in[row][column];
+  }
+}
+
+inline void ReluBackward(ConstPanel out, Panel d_out) {
+  for (size_t row = 0; row < out.rows; ++row) {
+    for (size_t column = 0; column < out.columns; column += kLanes) {
+      const auto active = hn::Gt(Read(out[row] + column), Splat(0));
+      Write(hn::IfThenElseZero(active, Read(d_out[row] + column)), d_out[row] + column);
+    }
+  }
+}
+
+// The sum of term(0) to term(count - 1), in four chains to hide the additions' latency.
+template <typename Term>
+HWY_INLINE Vec SumOverRows(size_t count, const Term& term) {
+  std::array<Vec, 4> sums = {Splat(0), Splat(0), Splat(0), Splat(0)};
+  size_t row = 0;
+  for (; row + 4 <= count; row += 4) {
+    SC_UNROLL for (size_t k = 0; k < 4; ++k) sums[k] = term(row + k, sums[k]);
+  }
+  for (; row < count; ++row) sums[0] = term(row, sums[0]);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+inline void Normalise(ConstPanel in, Panel out, Panel scale) {
+  const Vec share = Splat(1.0F / static_cast<float>(in.rows));
+  for (size_t column = 0; column < in.columns; column += kLanes) {
+    const Vec mean = share * SumOverRows(in.rows, [&](size_t row, Vec sum) HWY_ATTR {
+                       return sum + Read(in[row] + column);
+                     });
+    const Vec variance = share * SumOverRows(in.rows, [&](size_t row, Vec sum) HWY_ATTR {
+                           const Vec centred = Read(in[row] + column) - mean;
+                           return hn::MulAdd(centred, centred, sum);
+                         });
+    const Vec factor = Splat(1) / hn::Sqrt(variance + Splat(kNormEpsilon));
+    Write(factor, scale[0] + column);
+    for (size_t row = 0; row < in.rows; ++row) {
+      Write((Read(in[row] + column) - mean) * factor, out[row] + column);
+    }
+  }
+}
+
+inline void NormaliseBackward(ConstPanel out, ConstPanel scale, ConstPanel d_out, Panel d_in) {
+  const Vec share = Splat(1.0F / static_cast<float>(out.rows));
+  for (size_t column = 0; column < out.columns; column += kLanes) {
+    const Vec mean = share * SumOverRows(out.rows, [&](size_t row, Vec sum) HWY_ATTR {
+                       return sum + Read(d_out[row] + column);
+                     });
+    const Vec along = share * SumOverRows(out.rows, [&](size_t row, Vec sum) HWY_ATTR {
+                        return hn::MulAdd(Read(d_out[row] + column), Read(out[row] + column), sum);
+                      });
+    const Vec factor = Read(scale[0] + column);
+    for (size_t row = 0; row < out.rows; ++row) {
+      const Vec d = hn::NegMulAdd(Read(out[row] + column), along, Read(d_out[row] + column) - mean);
+      Write(hn::MulAdd(d, factor, Read(d_in[row] + column)), d_in[row] + column);
+    }
+  }
+}
+
+template <typename D>
+HWY_INLINE void AdamLanes(D d, const AdamStep& step, float* gradient, float* mean, float* variance,
+                          float* weights) {
+  // Keeps the moments of idle weights from decaying into denormals, which are slow.
+  const auto floor = hn::Set(d, 1e-24F);
+  const auto g = hn::LoadU(d, gradient);
+  auto m = hn::MulAdd(hn::Set(d, step.mean_decay), hn::LoadU(d, mean) - g, g);
+  m = hn::IfThenZeroElse(hn::Lt(hn::Abs(m), floor), m);
+  const auto v = hn::Max(
+      floor, hn::MulAdd(hn::Set(d, step.variance_decay), hn::LoadU(d, variance) - g * g, g * g));
+  const auto move = hn::Set(d, step.rate) * m / (hn::Sqrt(v) + hn::Set(d, step.epsilon));
+  hn::StoreU(hn::LoadU(d, weights) * hn::Set(d, step.shrink) - move, d, weights);
+  hn::StoreU(m, d, mean);
+  hn::StoreU(v, d, variance);
+  hn::StoreU(hn::Zero(d), d, gradient);
+}
+
+inline void Adam(const AdamStep& step, std::span<float> gradient, float* mean, float* variance,
+                 float* weights) {
+  size_t i = 0;
+  for (; i + kLanes <= gradient.size(); i += kLanes) {
+    AdamLanes(kTag, step, &gradient[i], mean + i, variance + i, weights + i);
+  }
+  for (; i < gradient.size(); ++i) {
+    AdamLanes(hn::CappedTag<float, 1>(), step, &gradient[i], mean + i, variance + i, weights + i);
+  }
+}
+
+}  // namespace sparsecore::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // SPARSECORE_ENGINE_KERNELS_VECTOR_INL_H_

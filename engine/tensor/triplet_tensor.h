@@ -1,0 +1,75 @@
+#ifndef SPARSECORE_ENGINE_TENSOR_TRIPLET_TENSOR_H_
+#define SPARSECORE_ENGINE_TENSOR_TRIPLET_TENSOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace sparsecore {
+
+inline constexpr size_t kMaxTokens = 32;  // Of one event, CLS included.
+inline constexpr size_t kChannelsPerGroup = 128;
+
+// One non-zero of a [tokens x channels] matrix.
+struct Triplet {
+  uint32_t token = 0;  // Counted through its tile.
+  uint32_t channel = 0;
+  float value = 0;
+
+  bool operator==(const Triplet&) const = default;
+};
+
+// Events that go through the network together: few enough for their activations to stay in cache,
+// and enough for their CLS tokens to fill a vector. Their tokens lie side by side, unpadded.
+struct Tile {
+  static constexpr size_t kMaxEvents = 16;
+
+  std::vector<Triplet> triplets;
+  std::vector<uint32_t> starts{0};  // Each event's first token, its CLS; then the number of tokens.
+
+  size_t events() const { return starts.size() - 1; }
+  size_t tokens() const { return starts.back(); }
+};
+
+// A batch of featurised events, each with its own number of tokens and of non-zeros. It is never
+// made dense. Fill it, Group() it, read it; Reset() keeps the memory.
+class TripletTensor {
+ public:
+  void Reset(size_t channels);
+
+  // `tokens` is 1 to kMaxTokens.
+  void AddEvent(size_t tokens);
+
+  // Adds to a token of the latest event. Values at one position add up.
+  void Add(size_t token, uint32_t channel, float value) {
+    tiles_[used_tiles_ - 1].triplets.push_back(
+        {event_start_ + static_cast<uint32_t>(token), channel, value});
+  }
+
+  // Orders each tile's triplets by groups of kChannelsPerGroup channels, so that the embedding
+  // table is read front to back. The sort is stable: a token's sum is taken in the same order, and
+  // so has the same bits, in any batch.
+  void Group();
+
+  size_t events() const { return events_; }
+  size_t channels() const { return channels_; }
+  std::span<const Tile> tiles() const { return {tiles_.data(), used_tiles_}; }
+  std::span<Tile> tiles() { return {tiles_.data(), used_tiles_}; }
+
+ private:
+  std::vector<Tile> tiles_;
+  size_t used_tiles_ = 0;
+  size_t events_ = 0;
+  size_t channels_ = 0;
+  uint32_t event_start_ = 0;
+  std::vector<uint32_t> group_starts_;  // Scratch for Group(), as is the next.
+  std::vector<Triplet> sorted_;
+};
+
+// The triplets of a grouped tile whose channels are in groups [first, end).
+std::span<const Triplet> TripletsInGroups(const Tile& tile, size_t first, size_t end);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_TENSOR_TRIPLET_TENSOR_H_

@@ -1,0 +1,44 @@
+#include "trainer/data/channel_counts.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+
+#include "trainer/data/tiles.h"
+
+namespace sparsecore {
+
+std::vector<uint32_t> CountChannels(const Model& model, const Selection& examples,
+                                    ThreadPool& pool) {
+  struct Tally {
+    std::vector<uint32_t> counts;
+    std::vector<uint16_t> events;  // A bit for each event of the current tile.
+  };
+  static_assert(Tile::kMaxEvents <= 16);
+  const size_t channels = model.features.channels;
+  std::vector<Tally> tallies(pool.threads(),
+                             {std::vector<uint32_t>(channels), std::vector<uint16_t>(channels)});
+
+  ForEachTile(examples, model, pool, [&](const Tile& tile, size_t /*first*/, size_t worker) {
+    std::array<uint16_t, Tile::kMaxEvents * kMaxTokens> bit_of_token;
+    for (size_t event = 0; event < tile.events(); ++event) {
+      std::fill(bit_of_token.begin() + tile.starts[event],
+                bit_of_token.begin() + tile.starts[event + 1], 1 << event);
+    }
+    Tally& tally = tallies[worker];
+    for (const Triplet& t : tile.triplets) tally.events[t.channel] |= bit_of_token[t.token];
+    for (const Triplet& t : tile.triplets) {
+      tally.counts[t.channel] += std::popcount(tally.events[t.channel]);
+      tally.events[t.channel] = 0;
+    }
+  });
+
+  std::vector<uint32_t> total(channels);
+  for (const Tally& tally : tallies) {
+    std::ranges::transform(total, tally.counts, total.begin(), std::plus());
+  }
+  return total;
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,79 @@
+#include "trainer/data/example.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "proto/model.pb.h"
+
+namespace sparsecore {
+namespace {
+
+bool DecodeSnapshot(const stored::ExampleData& data, Snapshot& snapshot) {
+  const int traces = data.trace_names_size();
+  const auto finite = [](float value) { return std::isfinite(value); };
+  if (data.shapes_size() > Snapshot::kDepth || data.gaps_size() != data.shapes_size() ||
+      data.trace_previous_size() != traces || data.trace_steps_size() != traces ||
+      data.trace_states_size() != traces || !std::ranges::all_of(data.gaps(), finite) ||
+      !std::ranges::all_of(data.trace_steps(), finite)) {
+    return false;
+  }
+  snapshot.depth = static_cast<uint8_t>(data.shapes_size());
+  std::ranges::copy(data.shapes(), snapshot.shapes.begin());
+  std::ranges::copy(data.gaps(), snapshot.gaps.begin());
+  snapshot.fields.reserve(traces);
+  for (int i = 0; i < traces; ++i) {
+    const uint32_t state = data.trace_states(i);
+    snapshot.fields.push_back({.name = data.trace_names(i),
+                               .previous = data.trace_previous(i),
+                               .step = data.trace_steps(i),
+                               .age = static_cast<uint8_t>(state),
+                               .change = static_cast<Change>(state >> 8 & 0xff),
+                               .earlier_change = static_cast<Change>(state >> 16 & 0xff),
+                               .held = static_cast<uint8_t>(state >> 24)});
+    if (snapshot.fields.back().age > snapshot.depth) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string EncodeExample(const Example& example) {
+  stored::ExampleData data;
+  for (size_t i = 0; i < example.record.size(); ++i) {
+    const auto [name, value] = example.record[i];
+    stored::ExampleData::Field& field = *data.add_fields();
+    field.set_name(name.data(), name.size());
+    field.set_value(value.data(), value.size());
+  }
+  data.set_attack(example.attack);
+  const Snapshot& history = example.history;
+  data.mutable_shapes()->Add(history.shapes.begin(), history.shapes.begin() + history.depth);
+  data.mutable_gaps()->Add(history.gaps.begin(), history.gaps.begin() + history.depth);
+  for (const FieldTrace& trace : history.fields) {
+    data.add_trace_names(trace.name);
+    data.add_trace_previous(trace.previous);
+    data.add_trace_steps(trace.step);
+    data.add_trace_states(trace.age | static_cast<uint32_t>(trace.change) << 8 |
+                          static_cast<uint32_t>(trace.earlier_change) << 16 |
+                          static_cast<uint32_t>(trace.held) << 24);
+  }
+  return data.SerializeAsString();
+}
+
+absl::StatusOr<Example> DecodeExample(absl::string_view bytes) {
+  stored::ExampleData data;
+  Example example;
+  if (bytes.size() > std::numeric_limits<int>::max() ||
+      !data.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      !DecodeSnapshot(data, example.history)) {
+    return absl::DataLossError("a stored event is damaged");
+  }
+  for (const stored::ExampleData::Field& field : data.fields()) {
+    example.record.Add(field.name(), field.value());
+  }
+  example.attack = data.attack();
+  return example;
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,33 @@
+#ifndef SPARSECORE_TRAINER_DATA_EXAMPLE_READER_H_
+#define SPARSECORE_TRAINER_DATA_EXAMPLE_READER_H_
+
+#include <span>
+
+#include "engine/events/event_parser.h"
+#include "engine/features/digest.h"
+#include "engine/model/model.h"
+#include "engine/tensor/triplet_tensor.h"
+#include "trainer/data/example.h"
+
+namespace sparsecore {
+
+// Parses and featurises examples, exactly as scoring does. That is cheap beside a training step, so
+// it is done afresh each time and no triplets are kept. Not thread-safe.
+class ExampleReader {
+ public:
+  // Valid until the next call. A record that `parser` refuses has no fields.
+  const Digest& Read(const Example& example, const ParserSettings& parser);
+
+  // The features of up to Tile::kMaxEvents examples, grouped. Valid until the next call.
+  const Tile& TileOf(std::span<const Example* const> examples, const Model& model);
+
+ private:
+  EventParser parser_;
+  Event event_;
+  Digest digest_;
+  TripletTensor batch_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_DATA_EXAMPLE_READER_H_

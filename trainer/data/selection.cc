@@ -1,0 +1,85 @@
+#include "trainer/data/selection.h"
+
+#include <algorithm>
+
+namespace sparsecore {
+
+Selection SelectAll(std::span<const Example> examples) {
+  Selection all;
+  all.reserve(examples.size());
+  for (const Example& example : examples) all.push_back(&example);
+  return all;
+}
+
+std::vector<Example> CopyOf(const Selection& examples) {
+  std::vector<Example> copies;
+  copies.reserve(examples.size());
+  for (const Example* example : examples) copies.push_back(*example);
+  return copies;
+}
+
+std::map<absl::string_view, Selection> GroupByAttack(const Selection& examples) {
+  std::map<absl::string_view, Selection> groups;
+  for (const Example* example : examples) groups[example->attack].push_back(example);
+  return groups;
+}
+
+Selection BalancedSample(const Selection& examples, Quota quota, Random& random) {
+  struct Draw {
+    size_t left = 0;
+    size_t wanted = 0;
+  };
+  std::map<absl::string_view, Draw> draws;
+  for (const Example* example : examples) ++draws[example->attack].left;
+
+  std::vector<Draw*> attacks;
+  for (auto& [name, draw] : draws) {
+    if (name.empty()) {
+      draw.wanted = std::min(draw.left, quota.normal);
+    } else {
+      attacks.push_back(&draw);
+    }
+  }
+  std::ranges::stable_sort(attacks, {}, &Draw::left);
+  for (size_t i = 0; i < attacks.size(); ++i) {
+    Draw& draw = *attacks[i];
+    draw.wanted = std::clamp<size_t>(quota.attacks / (attacks.size() - i), 1, draw.left);
+    quota.attacks -= std::min(quota.attacks, draw.wanted);
+  }
+
+  Selection sample;
+  for (const Example* example : examples) {
+    Draw& draw = draws[example->attack];
+    if (random.Below(draw.left--) >= draw.wanted) continue;
+    --draw.wanted;
+    sample.push_back(example);
+  }
+  return sample;
+}
+
+Split SplitForValidation(std::span<const Example> examples) {
+  constexpr size_t kOneIn = 8;
+  constexpr size_t kBlocks = 200;
+  const size_t block_size = std::max<size_t>(examples.size() / kBlocks, 8);
+  std::vector<bool> held(examples.size());
+  for (size_t i = 0; i < held.size(); ++i) held[i] = i / block_size % kOneIn == kOneIn / 2;
+
+  // A label that comes in bursts may have fallen nearly all on one side. It gives up the middle
+  // eighth of its own events instead.
+  for (const auto& [name, group] : GroupByAttack(SelectAll(examples))) {
+    const auto is_held = [&](const Example* example) { return held[example - examples.data()]; };
+    const size_t count = std::ranges::count_if(group, is_held);
+    if (count * 4 * kOneIn >= group.size() && count * 2 <= group.size()) continue;
+    const size_t first = (group.size() + 1) / 2;
+    const size_t end = first + std::max<size_t>(group.size() / kOneIn, 1);
+    for (size_t i = 0; i < group.size(); ++i) is_held(group[i]) = i >= first && i < end;
+  }
+
+  Split split;
+  for (size_t i = 0; i < held.size(); ++i) {
+    (held[i] ? split.validation : split.training).push_back(&examples[i]);
+  }
+  return split;
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,49 @@
+#ifndef SPARSECORE_TRAINER_DATA_SELECTION_H_
+#define SPARSECORE_TRAINER_DATA_SELECTION_H_
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "engine/base/random.h"
+#include "trainer/data/example.h"
+
+namespace sparsecore {
+
+// Every function here keeps the examples' order.
+
+Selection SelectAll(std::span<const Example> examples);
+std::vector<Example> CopyOf(const Selection& examples);
+
+// Normal traffic is under the empty name, and so comes first.
+std::map<absl::string_view, Selection> GroupByAttack(const Selection& examples);
+
+struct Quota {
+  size_t normal = 0;
+  size_t attacks =
+      0;  // In all. Shared evenly, and what a rare attack can't use goes to the others.
+};
+
+// The bounds of a Memory.
+inline constexpr Quota kReplayQuota = {.normal = 20'000, .attacks = 6'000};
+inline constexpr Quota kGuardQuota = {.normal = 10'000, .attacks = 4'000};
+
+// A random sample within `quota`, with at least one event of every attack.
+Selection BalancedSample(const Selection& examples, Quota quota, Random& random);
+
+struct Split {
+  Selection training;
+  Selection validation;
+};
+
+// Holds out about an eighth of `examples`, which are in time order, as contiguous blocks spread
+// through them: a shuffle would leak, as neighbours are near copies, and a tail may hold all of an
+// attack. Every label keeps at least half of its events in training, and any with two or more has
+// some in validation.
+Split SplitForValidation(std::span<const Example> examples);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_DATA_SELECTION_H_

@@ -1,0 +1,18 @@
+#ifndef SPARSECORE_TRAINER_EVALUATION_SCORE_EXAMPLES_H_
+#define SPARSECORE_TRAINER_EVALUATION_SCORE_EXAMPLES_H_
+
+#include <vector>
+
+#include "engine/model/model.h"
+#include "trainer/data/example.h"
+#include "trainer/evaluation/evaluation.h"
+#include "trainer/thread_pool.h"
+
+namespace sparsecore {
+
+// The scores that the CPU back end would give, in order. They point to the examples' labels.
+std::vector<Outcome> ScoreExamples(const Model& model, const Selection& examples, ThreadPool& pool);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_EVALUATION_SCORE_EXAMPLES_H_

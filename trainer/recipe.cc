@@ -1,0 +1,64 @@
+#include "trainer/recipe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "engine/features/feature_space.h"
+
+namespace sparsecore {
+
+Recipe Recipe::For(Preset preset) {
+  const size_t channels = FeatureSpace().channels;
+  if (preset == Preset::kLarge) {
+    return {.shape = {.channels = channels,
+                      .embedding_width = 64,
+                      .width = 1024,
+                      .layers = 4,
+                      .heads = 8,
+                      .feed_forward = 4096,
+                      .head_width = 256},
+            .max_tokens = kMaxTokens,
+            .batch = 32,
+            .epochs = 2,
+            .least_steps = 160,
+            .most_steps = 800,
+            .rates = {.embedding = 1e-2F, .matrices = 2e-4F, .weight_decay = 0.1F},
+            .step = {.events_per_tile = 8, .drop_history = 0.05, .drop_feature = 0.05}};
+  }
+  return {.shape = {.channels = channels,
+                    .embedding_width = 64,
+                    .width = 64,
+                    .layers = 2,
+                    .heads = 4,
+                    .feed_forward = 128,
+                    .head_width = 64},
+          .max_tokens = 16,
+          .batch = 128,
+          .epochs = 8,
+          .least_steps = 1000,
+          .most_steps = 12'000,
+          .rates = {.embedding = 3e-3F, .matrices = 2e-3F, .weight_decay = 0.1F},
+          .step = {.drop_history = 0.05, .drop_feature = 0.05}};
+}
+
+int64_t Recipe::StepsFor(size_t events) const {
+  return std::clamp(epochs * static_cast<int64_t>(events / batch), least_steps, most_steps);
+}
+
+Weights InitialWeights(const Shape& shape, const std::vector<bool>& rows, Random& random) {
+  // Small, so that a row's magnitude soon says how much it has learnt.
+  constexpr double kEmbeddingRange = 0.05;
+  const auto fill = [&](std::span<float> values, double range) {
+    for (float& value : values) value = static_cast<float>(random.Uniform(-range, range));
+  };
+  Mask mask = Mask::Filled(shape, true);
+  mask.rows = rows;
+  Weights weights = Weights::Empty(shape).Select(mask);
+  fill(std::span(weights.embedding.values).subspan(shape.embedding_width), kEmbeddingRange);
+  for (BlockMatrix& matrix : weights.matrices) fill(matrix.values, 1 / std::sqrt(matrix.inputs));
+  fill(std::span(weights.readout).first(shape.head_width), 1 / std::sqrt(shape.head_width));
+  return weights;
+}
+
+}  // namespace sparsecore

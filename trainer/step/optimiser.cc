@@ -1,0 +1,119 @@
+#include "trainer/step/optimiser.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace sparsecore {
+namespace {
+
+constexpr float kMeanDecay = 0.9F;
+// (1 - kMeanDecay) squared: a row's first update is then one rate long, however late it comes.
+constexpr float kVarianceDecay = 0.99F;
+constexpr float kAdamEpsilon = 1e-7F;
+
+Weights ZerosLike(Weights weights) {
+  std::ranges::fill(weights.embedding.values, 0.0F);
+  for (BlockMatrix& matrix : weights.matrices) {
+    std::ranges::fill(matrix.values, 0.0F);
+    std::ranges::fill(matrix.bias, 0.0F);
+  }
+  std::ranges::fill(weights.readout, 0.0F);
+  return weights;
+}
+
+// Copies the blocks of one band that both matrices have.
+void CopyBand(const BlockMatrix& from, size_t band, BlockMatrix& to) {
+  size_t source = from.starts[band];
+  size_t target = to.starts[band];
+  while (source < from.starts[band + 1] && target < to.starts[band + 1]) {
+    const uint32_t source_input = from.block_inputs[source];
+    const uint32_t target_input = to.block_inputs[target];
+    if (source_input == target_input) {
+      std::copy_n(&from.values[source * kBlockHeight], kBlockHeight,
+                  &to.values[target * kBlockHeight]);
+    }
+    source += source_input <= target_input ? 1 : 0;
+    target += target_input <= source_input ? 1 : 0;
+  }
+  std::copy_n(&from.bias[band * kBlockHeight], kBlockHeight, &to.bias[band * kBlockHeight]);
+}
+
+}  // namespace
+
+Optimiser::Optimiser(const Kernels& kernels, Weights trained)
+    : kernels_(kernels),
+      trained_(std::move(trained)),
+      gradient_(ZerosLike(trained_)),
+      mean_(gradient_),
+      variance_(gradient_),
+      slices_(SliceWeights(trained_)),
+      row_updated_at_(trained_.embedding.live_rows() + 1) {}
+
+void Optimiser::Restrict(const Mask& mask) {
+  for (Weights* weights : {&trained_, &gradient_, &mean_, &variance_}) {
+    *weights = weights->Select(mask);
+  }
+  slices_ = SliceWeights(trained_);
+  row_updated_at_.assign(trained_.embedding.live_rows() + 1, 0);
+}
+
+void Optimiser::BeginStep(const LearningRates& rates) {
+  const auto steps = static_cast<float>(++step_);
+  const float correction =
+      std::sqrt(1 - std::pow(kVarianceDecay, steps)) / (1 - std::pow(kMeanDecay, steps));
+  row_step_ = {rates.embedding * correction, kMeanDecay, kVarianceDecay, kAdamEpsilon};
+  bias_step_ = {rates.matrices * correction, kMeanDecay, kVarianceDecay, kAdamEpsilon};
+  matrix_step_ = bias_step_;
+  matrix_step_.shrink = 1 - rates.matrices * rates.weight_decay;
+}
+
+void Optimiser::Update(const Slice& slice, std::span<const Tile* const> tiles, Weights& live) {
+  switch (slice.part) {
+    case Slice::Part::kEmbedding:
+      for (const Tile* tile : tiles) {
+        UpdateRows(TripletsInGroups(*tile, slice.first, slice.end), live.embedding);
+      }
+      return;
+    case Slice::Part::kMatrix:
+      return UpdateBands(slice, live.matrices[slice.matrix]);
+    case Slice::Part::kReadout:
+      kernels_.adam(bias_step_, gradient_.readout, mean_.readout.data(), variance_.readout.data(),
+                    trained_.readout.data());
+      live.readout = trained_.readout;
+  }
+}
+
+void Optimiser::UpdateRows(std::span<const Triplet> triplets, EmbeddingTable& live) {
+  for (const Triplet& triplet : triplets) {
+    const uint32_t slot = trained_.embedding.slots[triplet.channel];
+    if (slot == EmbeddingTable::kPruned || row_updated_at_[slot] == step_) continue;
+    row_updated_at_[slot] = step_;
+    const std::span<float> row = trained_.embedding.row(slot);
+    kernels_.adam(row_step_, gradient_.embedding.row(slot), mean_.embedding.row(slot).data(),
+                  variance_.embedding.row(slot).data(), row.data());
+    if (const uint32_t target = live.slots[triplet.channel]; target != EmbeddingTable::kPruned) {
+      std::ranges::copy(row, live.row(target).begin());
+    }
+  }
+}
+
+void Optimiser::UpdateBands(const Slice& slice, BlockMatrix& live) {
+  const size_t index = slice.matrix;
+  const auto adam = [&](const AdamStep& step, Floats BlockMatrix::*array, size_t first,
+                        size_t end) {
+    const auto at = [&](Weights& weights) {
+      return (weights.matrices[index].*array).data() + first * kBlockHeight;
+    };
+    kernels_.adam(step, {at(gradient_), (end - first) * kBlockHeight}, at(mean_), at(variance_),
+                  at(trained_));
+  };
+  const BlockMatrix& matrix = trained_.matrices[index];
+  adam(matrix_step_, &BlockMatrix::values, matrix.starts[slice.first], matrix.starts[slice.end]);
+  adam(bias_step_, &BlockMatrix::bias, slice.first, slice.end);
+  for (size_t band = slice.first; band < slice.end; ++band) {
+    if (matrix.starts[band] != matrix.starts[band + 1]) CopyBand(matrix, band, live);
+  }
+}
+
+}  // namespace sparsecore

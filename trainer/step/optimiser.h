@@ -1,0 +1,67 @@
+#ifndef SPARSECORE_TRAINER_STEP_OPTIMISER_H_
+#define SPARSECORE_TRAINER_STEP_OPTIMISER_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/kernels/kernels.h"
+#include "engine/model/weights.h"
+#include "trainer/step/slice.h"
+
+namespace sparsecore {
+
+struct LearningRates {
+  float embedding = 0;
+  float matrices = 0;
+  float weight_decay = 0;  // Of matrices, for each unit of their rate.
+
+  LearningRates Times(float factor) const {
+    return {embedding * factor, matrices * factor, weight_decay};
+  }
+};
+
+// Adam. It has its own copy of the weights that it trains, and stores nothing for any other.
+//
+// Those need not be the live ones. While pruning is soft it trains more, so that a pruned weight
+// can earn its way back; to freeze a weight, leave it out. Each update is copied to the live model
+// wherever both have the weight. A band's bias is trained if any of its blocks is.
+class Optimiser {
+ public:
+  // An empty readout in `trained` freezes that too.
+  Optimiser(const Kernels& kernels, Weights trained);
+
+  const Weights& trained() const { return trained_; }
+  const std::vector<Slice>& slices() const { return slices_; }
+
+  // Stops training all but `mask`, and frees the rest's memory.
+  void Restrict(const Mask& mask);
+
+  // A step is BeginStep(), and then for each slice: add to gradient(), then Update(). Different
+  // slices may be on different threads.
+  void BeginStep(const LearningRates& rates);
+  Weights& gradient() { return gradient_; }
+
+  // Of the embedding, only rows that `tiles` use are updated: the others have no gradient.
+  void Update(const Slice& slice, std::span<const Tile* const> tiles, Weights& live);
+
+ private:
+  void UpdateRows(std::span<const Triplet> triplets, EmbeddingTable& live);
+  void UpdateBands(const Slice& slice, BlockMatrix& live);
+
+  const Kernels& kernels_;
+  Weights trained_;
+  Weights gradient_;  // These three have the pattern of trained_.
+  Weights mean_;
+  Weights variance_;
+  std::vector<Slice> slices_;
+  std::vector<int64_t> row_updated_at_;  // A step, for each slot.
+  int64_t step_ = 0;
+  AdamStep row_step_;
+  AdamStep matrix_step_;
+  AdamStep bias_step_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_STEP_OPTIMISER_H_

@@ -1,0 +1,65 @@
+#ifndef SPARSECORE_TRAINER_STEP_TRAINING_STEP_H_
+#define SPARSECORE_TRAINER_STEP_TRAINING_STEP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+
+#include "engine/base/random.h"
+#include "engine/model/model.h"
+#include "trainer/data/example.h"
+#include "trainer/data/example_reader.h"
+#include "trainer/step/loss.h"
+#include "trainer/step/network.h"
+#include "trainer/step/optimiser.h"
+#include "trainer/thread_pool.h"
+
+namespace sparsecore {
+
+struct Lesson {
+  const Example* example = nullptr;
+  Target target;
+};
+
+struct StepOptions {
+  // Fewer spreads a batch over more cores; more fills the vectors better.
+  size_t events_per_tile = Tile::kMaxEvents;
+  // The chance of hiding an event's history, so that a new source's first events score well too.
+  double drop_history = 0;
+  // The chance of hiding each feature, so that no verdict hangs on one.
+  double drop_feature = 0;
+};
+
+// One step of training: features, loss, gradient, update. The result is the same to the bit at any
+// number of threads.
+class TrainingStep {
+ public:
+  TrainingStep(const StepOptions& options, uint64_t seed, ThreadPool& pool)
+      : options_(options), seed_(seed), pool_(pool) {}
+
+  // Updates `model.weights` through `optimiser`, and returns the batch's mean loss before that.
+  double Run(std::span<const Lesson> batch, const LearningRates& rates, Optimiser& optimiser,
+             Model& model);
+
+ private:
+  struct Shard {
+    ExampleReader reader;
+    TripletTensor features;
+    Network network{FastKernels()};
+    double loss = 0;
+  };
+
+  void Featurise(std::span<const Lesson> lessons, const Model& model, Random random,
+                 Shard& shard) const;
+
+  const StepOptions options_;
+  const uint64_t seed_;
+  ThreadPool& pool_;
+  std::deque<Shard> shards_;  // One for each tile of a batch.
+  uint64_t steps_ = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_STEP_TRAINING_STEP_H_

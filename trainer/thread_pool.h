@@ -1,0 +1,51 @@
+#ifndef SPARSECORE_TRAINER_THREAD_POOL_H_
+#define SPARSECORE_TRAINER_THREAD_POOL_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+
+namespace sparsecore {
+
+// Runs loops on several threads, the caller's among them. The others inherit the priority of the
+// thread that makes the pool. One loop at a time.
+class ThreadPool {
+ public:
+  // `worker` is below threads(), for scratch memory. For a repeatable result, nothing else may
+  // depend on it.
+  using Body = absl::FunctionRef<void(size_t task, size_t worker)>;
+
+  // 0 means one for each core that this process may use.
+  explicit ThreadPool(int threads);
+  ~ThreadPool();
+
+  size_t threads() const { return helpers_.size() + 1; }
+
+  // Returns when `body` has run for each task in [0, tasks).
+  void For(size_t tasks, Body body);
+
+ private:
+  void Help(size_t worker);
+  void Drain(size_t worker);
+
+  std::mutex mutex_;  // Guards the next five; the first two are fixed while a loop is open.
+  const Body* body_ = nullptr;
+  size_t tasks_ = 0;
+  uint64_t loops_ = 0;
+  size_t busy_helpers_ = 0;
+  bool stopping_ = false;
+  std::condition_variable started_;
+  std::condition_variable finished_;
+  std::atomic<size_t> next_task_ = 0;
+  std::vector<std::thread> helpers_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_THREAD_POOL_H_

@@ -1,0 +1,196 @@
+#include "trainer/train.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "engine/base/status.h"
+#include "engine/features/feature_fitter.h"
+#include "engine/model/sparsity.h"
+#include "trainer/data/channel_counts.h"
+#include "trainer/data/example_reader.h"
+#include "trainer/data/sampler.h"
+#include "trainer/data/selection.h"
+#include "trainer/evaluation/score_examples.h"
+#include "trainer/sparsify/pruning.h"
+
+namespace sparsecore {
+namespace {
+
+absl::Status CheckBothClasses(std::span<const Example> examples) {
+  constexpr size_t kNamesShown = 8;
+  size_t normal = 0;
+  std::vector<std::string> names;
+  for (const auto& [name, group] : GroupByAttack(SelectAll(examples))) {
+    if (name.empty()) {
+      normal = group.size();
+    } else if (names.size() < kNamesShown) {
+      names.push_back(absl::Utf8SafeCHexEscape(name));
+    }
+  }
+  if (names.empty()) {
+    return absl::InvalidArgumentError(
+        "no event is labelled as an attack, and training needs both kinds. Add some attacks, with "
+        "each one's name as its label");
+  }
+  if (normal == 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the events are attacks only (labels: ", absl::StrJoin(names, ", "),
+                     "), and training needs normal traffic too. Add some, labelled normal, benign, "
+                     "0, false or -"));
+  }
+  return absl::OkStatus();
+}
+
+class TrainingRun {
+ public:
+  TrainingRun(std::span<const Example> examples, const ParserSettings& parser, const Recipe& recipe,
+              const TrainOptions& options)
+      : recipe_(recipe),
+        options_(options),
+        split_(SplitForValidation(examples)),
+        timetable_(options.steps > 0 ? options.steps : recipe.StepsFor(split_.training.size()),
+                   options.schedule),
+        pool_(options.threads),
+        random_(options.seed),
+        model_{.parser = parser} {}
+
+  absl::StatusOr<Trained> Run(const ProgressCallback& report) && {
+    FitFeatures();
+    model_.weights = InitialWeights(recipe_.shape, RowsWorthTraining(), random_);
+    SC_RETURN_IF_ERROR(FitWeights(report));
+    if (options_.dense) model_.weights = model_.weights.Select(Mask::Filled(recipe_.shape, true));
+    Validate();
+    result_.memory = {.replay = CopyOf(BalancedSample(split_.training, kReplayQuota, random_)),
+                      .guard = CopyOf(BalancedSample(split_.validation, kGuardQuota, random_))};
+    result_.training_events = std::ssize(split_.training);
+    result_.step_backs = timetable_.step_backs();
+    result_.model = std::move(model_);
+    return std::move(result_);
+  }
+
+ private:
+  void FitFeatures() {
+    FeatureFitter fitter({.channels = recipe_.shape.channels, .max_tokens = recipe_.max_tokens});
+    ExampleReader reader;
+    for (const Example* example : split_.training) {
+      fitter.Observe(reader.Read(*example, model_.parser), example->history);
+    }
+    model_.features = std::move(fitter).Finish();
+  }
+
+  // A feature of a single event could only memorise it. Left without a row, it shows the model what
+  // the unseen features of later events will be like.
+  std::vector<bool> RowsWorthTraining() {
+    const std::vector<uint32_t> counts = CountChannels(model_, split_.training, pool_);
+    std::vector<bool> rows(counts.size());
+    for (size_t channel = 0; channel < rows.size(); ++channel) rows[channel] = counts[channel] > 1;
+    return rows;
+  }
+
+  absl::Status FitWeights(const ProgressCallback& report) {
+    Optimiser optimiser(FastKernels(), model_.weights);
+    TrainingStep step(recipe_.step, random_.Next(), pool_);
+    Sampler sampler(split_.training, random_.Next());
+    // Checked after every stage, so kept to a fraction of a stage's cost.
+    const size_t probe_size = std::min<size_t>(timetable_.steps_per_stage() * recipe_.batch, 4096);
+    probe_ = BalancedSample(split_.validation, {probe_size * 3 / 4, probe_size / 4}, random_);
+    std::vector<Lesson> batch(recipe_.batch);
+    Progress progress;
+
+    while (!timetable_.done()) {
+      progress.steps = progress.step + timetable_.steps_left();
+      if (!options_.dense) progress.sparsity = MeasureSparsity(model_.weights).overall;
+      for (int64_t i = 0; i < timetable_.steps_per_stage(); ++i) {
+        for (Lesson& lesson : batch) {
+          const Example& example = sampler.Next();
+          lesson = {&example, Target::ForLabel(example.is_attack())};
+        }
+        const double loss =
+            step.Run(batch, recipe_.rates.Times(timetable_.RateFactor(i)), optimiser, model_);
+        if (!std::isfinite(loss))
+          return absl::InternalError("training diverged; try another --seed");
+        progress.loss += (loss - progress.loss) / std::min(++progress.step, int64_t{50});
+        if (report && !report(progress)) return absl::CancelledError("training was cancelled");
+      }
+      EndStage(optimiser);
+    }
+    result_.steps = progress.step;
+    return absl::OkStatus();
+  }
+
+  void EndStage(Optimiser& optimiser) {
+    if (options_.dense || !timetable_.pruning_is_soft()) return timetable_.Advance();
+    timetable_.Advance(ProbeValidation());
+    const Mask mask = KeepLargest(optimiser.trained(), BudgetFor(recipe_.shape, SparsityTargets(),
+                                                                 timetable_.sparsity_level()));
+    model_.weights = optimiser.trained().Select(mask);
+    if (!timetable_.pruning_is_soft()) optimiser.Restrict(mask);
+  }
+
+  double ProbeValidation() { return Evaluate(ScoreExamples(model_, probe_, pool_), 0.5F).pr_auc; }
+
+  void Validate() {
+    const std::vector<Outcome> outcomes = ScoreExamples(model_, split_.validation, pool_);
+    const std::optional<double> budget = options_.false_alerts_per_million;
+    const bool has_attacks = std::ranges::any_of(split_.validation, &Example::is_attack);
+    if (budget) {
+      model_.threshold = BudgetThreshold(outcomes, *budget);
+    } else if (has_attacks) {
+      model_.threshold = BestF1Threshold(outcomes);
+    }
+    const Evaluation& validation = result_.validation = Evaluate(outcomes, model_.threshold);
+
+    constexpr int64_t kFewAttacks = 10;
+    if (validation.attack_events() < kFewAttacks) {
+      result_.warnings.push_back(absl::StrCat(
+          "only ", validation.attack_events(),
+          " attack events could be held out, so the threshold and these figures are rough; more "
+          "labelled attacks would firm them up"));
+    }
+    if (budget && *budget * static_cast<double>(validation.normal_events) < 1e6) {
+      result_.warnings.push_back(absl::StrCat(
+          "the ", validation.normal_events,
+          " normal events held out are too few to show that the false-alert budget is kept"));
+    }
+    if (const double best = timetable_.best_validation(), last = ProbeValidation();
+        last < Timetable::kStepBackBelow * best) {
+      result_.warnings.push_back(absl::StrFormat(
+          "validation PR-AUC ended at %.3f after reaching %.3f; more --steps, or --dense, may do "
+          "better",
+          last, best));
+    }
+  }
+
+  const Recipe& recipe_;
+  const TrainOptions& options_;
+  const Split split_;
+  Selection probe_;
+  Timetable timetable_;
+  ThreadPool pool_;
+  Random random_;
+  Model model_;
+  Trained result_;
+};
+
+}  // namespace
+
+absl::StatusOr<Trained> TrainWithRecipe(std::span<const Example> examples,
+                                        const ParserSettings& parser, const Recipe& recipe,
+                                        const TrainOptions& options,
+                                        const ProgressCallback& progress) {
+  SC_RETURN_IF_ERROR(recipe.shape.Validate());
+  SC_RETURN_IF_ERROR(CheckBothClasses(examples));
+  return TrainingRun(examples, parser, recipe, options).Run(progress);
+}
+
+absl::StatusOr<Trained> Train(std::span<const Example> examples, const ParserSettings& parser,
+                              const TrainOptions& options, const ProgressCallback& progress) {
+  return TrainWithRecipe(examples, parser, Recipe::For(options.preset), options, progress);
+}
+
+}  // namespace sparsecore
