@@ -57,10 +57,21 @@ bool IsNumericCell(const std::string& cell) {
   return RE2::FullMatch(cell, *kNumeric);
 }
 
-// Such as "Flow rate (m3/h)": a few words, and none of a log line's punctuation.
+// Such as "Flow rate (m3/h)": a few words, with no clock time or key=value as a log line has.
 bool IsPlausibleName(const std::string& cell) {
-  static const LazyRE2 kName = {R"([^\d\s=<{"][^\s=]*( [^\s=]+){0,4})", RE2::Latin1};
-  return cell.empty() || (cell.size() <= 64 && RE2::FullMatch(cell, *kName));
+  static const LazyRE2 kName = {R"([^\d\s=<{":][^\s=:]*((:| )[^\s=:]+){0,4})", RE2::Latin1};
+  static const LazyRE2 kClock = {R"(\d:\d)", RE2::Latin1};
+  return cell.empty() ||
+         (cell.size() <= 64 && RE2::FullMatch(cell, *kName) && !RE2::PartialMatch(cell, *kClock));
+}
+
+bool IsNumericColumn(SampleRows rows, size_t column) {
+  int numbers_over_words = 0;
+  for (const SampleRow& row : rows) {
+    if (column >= row.cells.size() || row.cells[column].empty()) continue;
+    numbers_over_words += IsNumericCell(row.cells[column]) ? 1 : -1;
+  }
+  return numbers_over_words > 0;
 }
 
 bool NamesARole(const SampleRow& row, const ParserSettings& settings) {
@@ -82,25 +93,34 @@ bool FitsRowsBelow(const SampleRow& header, SampleRows below) {
 }
 
 // Whether a row that names no role still stands apart from those below as their header: names over
-// a column of numbers, or single words that never come back in their column.
+// a column of numbers, or identifiers that never come back in their column.
 bool StandsApart(const SampleRow& header, SampleRows below) {
+  static const LazyRE2 kIdentifier = {R"(([A-Za-z_@][\w.-]*)?)"};
   if (below.empty() || !std::ranges::all_of(header.cells, IsPlausibleName)) return false;
-  bool unique_words = true;
+  bool unique_identifiers = true;
   for (size_t column = 0; column < header.filled_size; ++column) {
+    if (IsNumericColumn(below, column)) return true;
     const std::string& name = header.cells[column];
-    size_t values = 0;
-    size_t numbers = 0;
-    for (const SampleRow& row : below) {
-      if (column >= row.cells.size() || row.cells[column].empty()) continue;
-      if (row.cells == header.cells) continue;
-      ++values;
-      if (IsNumericCell(row.cells[column])) ++numbers;
-      if (row.cells[column] == name) unique_words = false;
-    }
-    if (2 * numbers > values) return true;
-    if (absl::StrContains(name, ' ')) unique_words = false;
+    const auto repeats_name = [&](const SampleRow& row) {
+      return column < row.cells.size() && row.cells[column] == name && row.cells != header.cells;
+    };
+    unique_identifiers = unique_identifiers && RE2::FullMatch(name, *kIdentifier) &&
+                         std::ranges::none_of(below, repeats_name);
   }
-  return unique_words;
+  return unique_identifiers;
+}
+
+// Whether the first row below a header gives units: nothing but words over columns of numbers.
+bool StartsWithUnits(SampleRows rows) {
+  if (rows.empty()) return false;
+  for (size_t column = 0; column < rows.front().filled_size; ++column) {
+    const std::string& cell = rows.front().cells[column];
+    if (cell.empty()) continue;
+    const bool has_number = absl::ascii_isdigit(cell.front());
+    if (has_number || IsNumericCell(cell) || !IsNumericColumn(rows.subspan(1), column))
+      return false;
+  }
+  return true;
 }
 
 // How strongly a row suggests that it is the header. Greater is stronger.
@@ -190,8 +210,9 @@ std::optional<TableLayout> FindTableLayout(std::span<const std::string> lines,
       const std::optional<HeaderEvidence> evidence = WeighHeader(rows, i, settings, declared);
       if (!evidence.has_value() || *evidence <= best_evidence) continue;
       best_evidence = *evidence;
-      best = {separator, skipped + row.end_line, row.cells,
-              FindDecimalMark(SampleRows(rows).subspan(i + 1), separator)};
+      const SampleRows below = SampleRows(rows).subspan(i + 1);
+      const SampleRow& last = row.filled > 1 && StartsWithUnits(below) ? below.front() : row;
+      best = {separator, skipped + last.end_line, row.cells, FindDecimalMark(below, separator)};
     }
   }
   return best;

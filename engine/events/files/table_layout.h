@@ -14,7 +14,7 @@ namespace sparsecore {
 
 struct TableLayout {
   char separator = ',';
-  size_t header_lines = 0;           // The header, and all that is above it.
+  size_t header_lines = 0;           // The header, its row of units, and all that is above.
   std::vector<std::string> columns;  // Empty for a column that has no name.
   DecimalMark decimal_mark = DecimalMark::kUnknown;
 };

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/strip.h"
 #include "engine/events/limits.h"
 #include "engine/events/values/text.h"
 
@@ -124,6 +125,7 @@ JsonFlattener::JsonFlattener() : impl_(std::make_unique<Impl>()) {}
 JsonFlattener::~JsonFlattener() = default;
 
 absl::StatusOr<bool> JsonFlattener::Flatten(absl::string_view line, Record& fields) {
+  absl::ConsumeSuffix(&line, ",");  // As on a line that was cut from an array.
   if (line.empty() || line.front() != '{' || line.back() != '}') return false;
   return impl_->Flatten(line, fields);
 }

@@ -5,6 +5,27 @@
 #include "engine/events/values/text.h"
 
 namespace sparsecore {
+namespace {
+
+// In lower case, with ASCII for the full-width forms that a Chinese input method types: a label of
+// ｎｏｒｍａｌ must not become an attack.
+std::string FoldLabel(absl::string_view label) {
+  std::string folded;
+  for (size_t i = 0; i < label.size(); ++i) {
+    char byte = label[i];
+    if (byte == '\xef' && i + 2 < label.size()) {
+      const int code = 0xf000 | (label[i + 1] & 0x3f) << 6 | (label[i + 2] & 0x3f);
+      if (code >= 0xff01 && code <= 0xff5e && (label[i + 1] & label[i + 2] & 0x80) != 0) {
+        byte = static_cast<char>(code - 0xff01 + '!');
+        i += 2;
+      }
+    }
+    folded.push_back(absl::ascii_tolower(byte));
+  }
+  return folded;
+}
+
+}  // namespace
 
 std::optional<std::string> ParseLabel(absl::string_view label) {
   // How databases, spreadsheets and data frames write an empty cell.
@@ -18,7 +39,7 @@ std::optional<std::string> ParseLabel(absl::string_view label) {
       label.find_first_not_of('0', point + 1) == absl::string_view::npos) {
     label = label.substr(0, point);
   }
-  std::string name = absl::AsciiStrToLower(label);
+  std::string name = FoldLabel(label);
   if (absl::c_linear_search(kMissing, name)) return std::nullopt;
   if (absl::c_linear_search(kNormal, name)) name.clear();
   return name;

@@ -1,0 +1,3 @@
+sparsecore_test(events_test
+  SOURCES event_parser_test.cc record_reader_test.cc table_test.cc timestamp_test.cc
+  LINK sparsecore_events absl::time ZLIB::ZLIB Threads::Threads)
