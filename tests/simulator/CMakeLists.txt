@@ -1,0 +1,1 @@
+sparsecore_test(simulator_test SOURCES plant_test.cc LINK sparsecore_simulator sparsecore_events)
