@@ -2,6 +2,7 @@
 #define SPARSECORE_ENGINE_FEATURES_FEATURE_WALK_H_
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -25,8 +26,8 @@ enum class Facet : uint8_t {
   kTrigram = 6,
   kCode = 7,
   kChange = 8,
-  kChangeRun = 9,
-  kTransition = 10,
+  kHeld = 9,
+  kCalm = 10,
   kStep = 11,
   kEarlierShape = 12,
   kShapePair = 13,
@@ -35,6 +36,7 @@ enum class Facet : uint8_t {
   kRare = 16,
   kKnot = 17,
   kMagnitude = 18,
+  kRun = 19,
 };
 
 // Says what an event's features are, and in which token each goes. Fitting and featurising both
@@ -78,9 +80,6 @@ class FeatureWalk {
       while (trace != snapshot_.fields.end() && trace->name < field.short_name()) ++trace;
       if (trace != snapshot_.fields.end() && trace->name == field.short_name()) {
         Trace(token, *trace);
-        if (trace->change != Change::kSame) {
-          sink_.Flag(token, Combine(field.name, Facet::kTransition, trace->previous), 1);
-        }
       }
     }
   }
@@ -103,21 +102,29 @@ class FeatureWalk {
       }
       later_shape = shape;
     }
+    shortest_run_.fill(255);
     for (const FieldTrace& trace : snapshot_.fields) {
-      if (trace.age == 0) continue;
-      Trace(trace.age, trace);
-      sink_.Flag(trace.age, Combine(trace.name, Facet::kEarlierValue, trace.age, trace.previous),
-                 1);
+      shortest_run_[trace.age] = std::min(shortest_run_[trace.age], trace.run);
+    }
+    for (const FieldTrace& trace : snapshot_.fields) {
+      if (trace.age > 0) Trace(trace.age, trace);
+    }
+    for (size_t age = 0; age <= snapshot_.depth; ++age) {
+      if (shortest_run_[age] == 255) continue;
+      sink_.Measure(age, Combine(age, Facet::kRun), shortest_run_[age]);
     }
   }
 
+  // The fields that changed last say most, so only they are described in full.
   void Trace(size_t token, const FieldTrace& trace) {
     const uint64_t field = Combine(trace.name, trace.age);
-    sink_.Flag(token, Combine(field, Facet::kChange, trace.change), 1);
-    sink_.Flag(token,
-               Combine(field, Facet::kChangeRun, trace.change, trace.earlier_change,
-                       std::bit_width(trace.held)),
-               1);
+    sink_.Flag(token, Combine(field, Facet::kChange, trace.change, std::bit_width(trace.run)), 1);
+    if (trace.age > 0) sink_.Flag(token, Combine(field, Facet::kEarlierValue, trace.previous), 1);
+    if (trace.run != shortest_run_[trace.age] || trace.change == Change::kFirst) return;
+
+    sink_.Flag(token, Combine(field, Facet::kHeld, trace.change, std::bit_width(trace.held)), 1);
+    sink_.Measure(token, Combine(trace.age, Facet::kCalm), trace.calm);
+    if (trace.age == 0) sink_.Flag(token, Combine(field, Facet::kEarlierValue, trace.previous), 1);
     if (trace.step != 0) sink_.Measure(token, Combine(field, Facet::kStep), trace.step);
   }
 
@@ -177,6 +184,7 @@ class FeatureWalk {
   size_t next_part_ = 0;
   size_t first_part_token_ = 0;
   size_t part_tokens_ = 0;
+  std::array<uint8_t, Snapshot::kDepth + 1> shortest_run_{};  // Among the fields of each age.
   uint64_t last_word_ = 0;
 };
 

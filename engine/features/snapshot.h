@@ -7,24 +7,26 @@
 
 namespace sparsecore {
 
-// How a field's value relates to the ones that its source sent before. Stored: keep the numbers.
+// How a field came by its present value. Stored: keep the numbers.
 enum class Change : uint8_t {
-  kFirst = 0,     // The source has not sent this field before.
-  kSame = 1,      // As last time.
-  kReverted = 2,  // Back to the value before the last.
-  kRecent = 3,    // Another of its recent values.
-  kNew = 4,
+  kFirst = 0,     // It has had no other.
+  kReverted = 1,  // It went back to the value before the last.
+  kRecent = 2,    // It took another of its recent values.
+  kNew = 3,
 };
 
-// One field of a source, as of an event.
+// One field of a source, as of an event: its present value, and its latest change, however long ago
+// that was. Counts are of the events that had the field, and stop at 255.
 struct FieldTrace {
-  uint32_t name = 0;      // Hash.
-  uint32_t previous = 0;  // Hash of its latest value before this event.
-  float step = 0;         // Its latest value less the one before, if both are numbers; else 0.
-  uint8_t age = 0;        // Events since the source last sent it; 0 if it is in this one.
-  Change change = Change::kFirst;          // Of its latest value.
-  Change earlier_change = Change::kFirst;  // Of the value before that.
-  uint8_t held = 0;  // How many times in a row the value before the latest was sent; at most 255.
+  uint32_t name = 0;  // Hash.
+  // A hash of the value before the present one; of the present one, if this event lacks the field.
+  uint32_t previous = 0;
+  float step = 0;   // The present value less the one before, if both are numbers; else 0.
+  uint8_t age = 0;  // Events since the source last sent the field; 0 if it is in this one.
+  Change change = Change::kFirst;
+  uint8_t run = 0;   // How long the present value has lasted: 1 if it has just changed.
+  uint8_t held = 0;  // How long the one before lasted.
+  uint8_t calm = 0;  // How long all the fields sent with it had been still, when it changed.
 
   bool operator==(const FieldTrace&) const = default;
 };

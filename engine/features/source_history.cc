@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace sparsecore {
 namespace {
@@ -18,26 +19,27 @@ void PushFront(std::array<T, kSize>& items, T item) {
 void SourceHistory::FieldHistory::Observe(const DigestField& field) {
   const auto value = static_cast<uint32_t>(field.value);
   const size_t rank = std::find(recent.begin(), recent.begin() + known, value) - recent.begin();
+  if (known > 0 && rank == 0) {
+    trace.run = std::min(trace.run + 1, 255);
+    return;
+  }
 
-  trace.earlier_change = trace.change;
   if (rank == known) {
     trace.change = known == 0 ? Change::kFirst : Change::kNew;
     if (known < recent.size()) ++known;
   } else {
-    trace.change = rank == 0 ? Change::kSame : rank == 1 ? Change::kReverted : Change::kRecent;
+    trace.change = rank == 1 ? Change::kReverted : Change::kRecent;
   }
   trace.previous = recent[0];
-  trace.held = run;
-  run = trace.change == Change::kSame ? std::min(run + 1, 255) : 1;
+  trace.held = std::exchange(trace.run, 1);
   std::shift_right(recent.begin(), recent.begin() + std::min<size_t>(rank + 1, known), 1);
   recent[0] = value;
 
   const double latest = field.kind == DigestField::Kind::kNumber
                             ? field.number
                             : std::numeric_limits<double>::quiet_NaN();
-  const double step = latest - number;
+  const double step = latest - std::exchange(number, latest);
   trace.step = trace.change == Change::kFirst || std::isnan(step) ? 0 : static_cast<float>(step);
-  number = latest;
 }
 
 bool SourceHistory::MakeRoom() {
@@ -53,6 +55,7 @@ bool SourceHistory::MakeRoom() {
 void SourceHistory::ObserveFields(const Digest& digest) {
   const auto name_of = [](const FieldHistory& field) { return field.trace.name; };
   bool room = true;
+  uint8_t calm = 255;
   auto at = fields_.begin();
   for (const DigestField& field : digest.fields()) {
     if (field.kind == DigestField::Kind::kMasked) continue;
@@ -67,7 +70,11 @@ void SourceHistory::ObserveFields(const Digest& digest) {
       continue;  // Of a repeated field, the first counts.
     }
     at->last_event = events_;
+    calm = std::min(calm, at->trace.run);
     at->Observe(field);
+  }
+  for (FieldHistory& field : fields_) {
+    if (field.last_event == events_ && field.trace.run == 1) field.trace.calm = calm;
   }
 }
 

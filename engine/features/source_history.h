@@ -32,7 +32,6 @@ class SourceHistory {
     std::array<uint32_t, 6> recent{};  // Distinct values, latest first.
     uint32_t last_event = 0;
     uint8_t known = 0;  // How many of `recent` are in use.
-    uint8_t run = 0;    // How many times in a row the latest value was sent.
 
     void Observe(const DigestField& field);
   };

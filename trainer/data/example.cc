@@ -27,10 +27,11 @@ bool DecodeSnapshot(const stored::ExampleData& data, Snapshot& snapshot) {
     snapshot.fields.push_back({.name = data.trace_names(i),
                                .previous = data.trace_previous(i),
                                .step = data.trace_steps(i),
-                               .age = static_cast<uint8_t>(state),
-                               .change = static_cast<Change>(state >> 8 & 0xff),
-                               .earlier_change = static_cast<Change>(state >> 16 & 0xff),
-                               .held = static_cast<uint8_t>(state >> 24)});
+                               .age = static_cast<uint8_t>(state & 0xf),
+                               .change = static_cast<Change>(state >> 4 & 0xf),
+                               .run = static_cast<uint8_t>(state >> 8),
+                               .held = static_cast<uint8_t>(state >> 16),
+                               .calm = static_cast<uint8_t>(state >> 24)});
     if (snapshot.fields.back().age > snapshot.depth) return false;
   }
   return true;
@@ -54,9 +55,8 @@ std::string EncodeExample(const Example& example) {
     data.add_trace_names(trace.name);
     data.add_trace_previous(trace.previous);
     data.add_trace_steps(trace.step);
-    data.add_trace_states(trace.age | static_cast<uint32_t>(trace.change) << 8 |
-                          static_cast<uint32_t>(trace.earlier_change) << 16 |
-                          static_cast<uint32_t>(trace.held) << 24);
+    data.add_trace_states(trace.age | static_cast<uint32_t>(trace.change) << 4 | trace.run << 8 |
+                          trace.held << 16 | static_cast<uint32_t>(trace.calm) << 24);
   }
   return data.SerializeAsString();
 }
