@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Checks formatting, the shell scripts and, with clang-tidy, all C++. Build first: clang-tidy needs
+# the compile commands and the generated headers in build/, or in BUILD_DIR if that is set.
+#
+#   scripts/lint.sh [PATTERN]    tidies only the translation units whose paths match
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build=$(realpath "${BUILD_DIR:-build}")
+if [[ ! -f $build/compile_commands.json ]]; then
+  echo "$build has no compile_commands.json; run scripts/build.sh first" >&2
+  exit 1
+fi
+scripts/install.sh clang-format clang-tidy jq shellcheck
+
+sources() { find . \( -name .git -o -path './build' -o -path './build-*' \) -prune -o "$@" -print0; }
+failed=()
+
+sources \( -name '*.cc' -o -name '*.h' -o -name '*.proto' \) |
+  xargs -0 clang-format --dry-run --Werror || failed+=(clang-format)
+
+sources \( -name '*.sh' -o -path ./.ci/run \) | xargs -0 shellcheck || failed+=(shellcheck)
+
+# Most of clang-tidy's time goes on other people's headers, so it reads the unity build's units, each
+# of which includes many of our files. Generated code and libraries are system headers, and so are
+# not reported.
+jq -r '.[].file' "$build/compile_commands.json" | grep -vF "$build/generated/" | grep -E "${1:-.}" |
+  xargs -d '\n' -n 1 -P "$(scripts/jobs.sh)" \
+    clang-tidy -p "$build" --config-file=.clang-tidy --quiet \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error \
+    --extra-arg=-fno-caret-diagnostics || failed+=(clang-tidy)
+
+if ((${#failed[@]} > 0)); then
+  echo "Failed: ${failed[*]}" >&2
+  exit 1
+fi

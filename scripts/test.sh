@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to build.sh.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+scripts/build.sh "$@"
+ctest --preset release --parallel "$(scripts/jobs.sh)" --no-tests=error
