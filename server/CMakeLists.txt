@@ -1,0 +1,52 @@
+sparsecore_library(sparsecore_store
+  SOURCES store/database.cc store/model_store.cc store/store_directory.cc
+  PUBLIC sparsecore_trainer sparsecore_version_proto absl::time
+  PRIVATE PkgConfig::rocksdb)
+
+sparsecore_library(sparsecore_server
+  SOURCES
+    metrics/metrics.cc
+    models/live_model.cc
+    models/model_registry.cc
+    models/version_info.cc
+    rpc/address.cc
+    rpc/admin_service.cc
+    rpc/scoring_calls.cc
+    rpc/scoring_service.cc
+    scoring/batch_scorer.cc
+    scoring/scoring_queue.cc
+    scoring/scoring_worker.cc
+    scoring/wire_event.cc
+    server.cc
+    text/text.cc
+  PUBLIC sparsecore_api_proto sparsecore_engine sparsecore_store PkgConfig::prometheus
+  PRIVATE ${GRPC_REFLECTION_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::re2 spdlog::spdlog)
+
+add_executable(sparsecore
+  cli/clients/admin_client.cc
+  cli/clients/channel.cc
+  cli/clients/score_client.cc
+  cli/command.cc
+  cli/commands/eval.cc
+  cli/commands/models.cc
+  cli/commands/parse.cc
+  cli/commands/score.cc
+  cli/commands/serve.cc
+  cli/commands/simulate.cc
+  cli/commands/train.cc
+  cli/common_flags.cc
+  cli/main.cc
+  cli/output/console.cc
+  cli/output/json_output.cc
+  cli/output/progress_bar.cc
+  cli/output/score_summary.cc
+  cli/output/table.cc
+  cli/output/terminal_output.cc)
+target_link_libraries(sparsecore PRIVATE
+  sparsecore_server sparsecore_simulator
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
+# It runs once, and optimising CLI11 takes longer than compiling the rest of the commands.
+set_source_files_properties(cli/command.cc PROPERTIES
+  COMPILE_DEFINITIONS SPARSECORE_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS -O0
+  SKIP_UNITY_BUILD_INCLUSION ON)

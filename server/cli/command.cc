@@ -1,0 +1,102 @@
+#include "server/cli/command.h"
+
+#include <sstream>
+
+#include "CLI/App.hpp"
+#include "CLI/Config.hpp"
+#include "CLI/Formatter.hpp"
+#include "server/cli/output/console.h"
+
+namespace sparsecore {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+
+int ExitCode(const absl::Status& status) {
+  if (status.ok() || status == OutputClosed()) return 0;
+  Note(absl::StrCat("error: ", status.message()));
+  return kExitFailure;
+}
+
+// Such as "sparsecore models list".
+std::string ChosenPath(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  return app.get_name() + (chosen.empty() ? "" : " " + ChosenPath(*chosen.front()));
+}
+
+}  // namespace
+
+int Command::Main(int argc, char** argv, const std::function<void(Command)>& declare) {
+  CLI::App app("Scores industrial log events for attacks.", "sparsecore");
+  app.set_version_flag("--version", "sparsecore " SPARSECORE_VERSION);
+  app.get_formatter()->column_width(36);
+  app.footer("Run `sparsecore COMMAND --help` for a command's flags and an example.");
+  app.require_subcommand(0, 1);
+  Action chosen;
+  declare(Command(app, chosen));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    std::ostringstream text;
+    app.exit(help_or_version, text);
+    return ExitCode(Print(text.str()));
+  } catch (const CLI::ParseError& error) {
+    Note(absl::StrCat("error: ", error.what(), "; see `", ChosenPath(app), " --help`"));
+    return kExitUsage;
+  }
+  if (chosen) return ExitCode(chosen());
+  std::cerr << app.help();
+  return kExitUsage;
+}
+
+Command Command::Add(const std::string& name, const std::string& summary,
+                     const std::string& example) {
+  return {*app_->add_subcommand(name, summary)->footer("Example:\n  " + example), *chosen_};
+}
+
+void Command::OnChosen(Action action) {
+  app_->final_callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+}
+
+void Command::Switch(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
+
+void Command::Text(const std::string& name, const std::string& kind, std::string& value,
+                   const std::string& help) {
+  app_->add_option(name, value, help)->type_name(kind)->default_str(value);
+}
+
+void Command::List(const std::string& name, const std::string& kind,
+                   std::vector<std::string>& values, const std::string& help) {
+  CLI::Option* option = app_->add_option(name, values, help)->type_name(kind);
+  // Otherwise a flag would swallow the file names after it.
+  if (option->nonpositional()) option->allow_extra_args(false)->delimiter(',');
+}
+
+void Command::Parsed(const std::string& name, const std::string& kind,
+                     const std::string& shown_default,
+                     std::function<absl::Status(const std::string&)> parse,
+                     const std::string& help) {
+  app_->add_option(name, help)
+      ->type_name(kind)
+      ->default_str(shown_default)
+      ->check([parse = std::move(parse)](const std::string& text) {
+        return std::string(parse(text).message());
+      });
+}
+
+void Command::Require(const std::string& name) { app_->get_option(name)->required(); }
+
+void Command::Exclude(const std::string& name, const std::string& other) {
+  app_->get_option(name)->excludes(other);
+}
+
+void Command::RequireEither(const std::string& name, const std::string& other) {
+  CLI::Option_group* group = app_->add_option_group("Where");
+  group->add_options(app_->get_option(name), app_->get_option(other));
+  group->require_option(1);
+}
+
+}  // namespace sparsecore

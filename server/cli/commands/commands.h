@@ -1,0 +1,19 @@
+#ifndef SPARSECORE_SERVER_CLI_COMMANDS_COMMANDS_H_
+#define SPARSECORE_SERVER_CLI_COMMANDS_COMMANDS_H_
+
+#include "server/cli/command.h"
+
+namespace sparsecore {
+
+// Each is in the file named for it.
+void AddTrainCommand(Command program);
+void AddScoreCommand(Command program);
+void AddEvalCommand(Command program);
+void AddParseCommand(Command program);
+void AddServeCommand(Command program);
+void AddModelsCommand(Command program);
+void AddSimulateCommand(Command program);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_COMMANDS_COMMANDS_H_

@@ -1,0 +1,61 @@
+#include <csignal>
+
+#include "engine/base/status.h"
+#include "grpc/support/log.h"
+#include "server/cli/commands/commands.h"
+#include "server/cli/common_flags.h"
+#include "server/server.h"
+#include "server/text/text.h"
+#include "spdlog/sinks/stdout_sinks.h"
+#include "spdlog/spdlog.h"
+
+namespace sparsecore {
+namespace {
+
+void LogToStandardError() {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("sparsecore"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
+  spdlog::set_level(spdlog::level::info);
+  gpr_set_log_function(
+      [](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", Printable(entry->message)); });
+}
+
+absl::Status RunServe(const ServerOptions& options) {
+  // Blocked before any thread starts, so that every thread leaves them to sigwait().
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+
+  LogToStandardError();
+  SC_ASSIGN_OR_RETURN(auto server, Server::Start(options));
+  spdlog::info("metrics at http://{}/metrics", server->metrics_address().ToString());
+  spdlog::info("listening on {}", server->address().ToString());
+
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  spdlog::info("stopping on {}", received == SIGINT ? "SIGINT" : "SIGTERM");
+  server.reset();
+  spdlog::info("stopped");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddServeCommand(Command program) {
+  Command command = program.Add("serve", "Serve a store's live model over gRPC",
+                                "sparsecore serve --store models --listen 127.0.0.1:50051");
+  ServerOptions& options = command.Runs(RunServe);
+  AddStoreFlag(command, options.registry.store);
+  AddListenFlag(command, "--listen", options.listen, "For gRPC; port 0 picks a free one");
+  AddListenFlag(command, "--metrics-listen", options.metrics_listen, "For Prometheus");
+  AddBackendFlag(command, options.registry.backend);
+  command.Number("--threads", options.threads, 1, 1024, "For scoring. Default: every core");
+  command.Number("--max-queue-events", options.queue.max_events, size_t{1}, size_t{100'000'000},
+                 "Calls are refused while this many events wait");
+  command.Number("--max-sources", options.max_sources, size_t{1}, size_t{100'000'000},
+                 "How many sources keep a history");
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,111 @@
+#include "trainer/train.h"
+
+#include <limits>
+
+#include "absl/time/clock.h"
+#include "engine/base/status.h"
+#include "engine/model/model_codec.h"
+#include "server/cli/commands/commands.h"
+#include "server/cli/common_flags.h"
+#include "server/cli/output/progress_bar.h"
+#include "server/cli/output/report.h"
+#include "server/models/version_info.h"
+#include "server/store/model_store.h"
+#include "trainer/data/dataset.h"
+
+namespace sparsecore {
+namespace {
+
+struct TrainFlags {
+  std::vector<std::string> files;
+  std::string store;
+  DatasetOptions dataset;
+  TrainOptions training;
+  bool json = false;
+};
+
+void NoteDataset(const Dataset& dataset) {
+  Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "labelled event")));
+  if (dataset.unlabelled > 0) {
+    Note(
+        absl::StrCat("used ", Counted(dataset.unlabelled, "unlabelled event"), " as history only"));
+  }
+  if (dataset.thinned > 0) {
+    Note(absl::StrCat("left out ", Counted(dataset.thinned, "event"),
+                      " of the commonest labels, to bound memory"));
+  }
+  if (dataset.bad > 0) {
+    Note(
+        absl::StrCat("warning: skipped ", Counted(dataset.bad, "row"), " that could not be read:"));
+    for (const std::string& error : dataset.first_errors) Note("  " + error);
+  }
+}
+
+absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags) {
+  SC_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(flags.files, flags.dataset));
+  NoteDataset(dataset);
+  ProgressBar bar;
+  return Train(dataset.examples, flags.dataset.parser, flags.training,
+               [&bar](const Progress& progress) {
+                 bar.Show(progress);
+                 return true;
+               });
+}
+
+absl::Status RunTrain(const TrainFlags& flags) {
+  // Trouble with the store should show before the training, not after it. A new store is let go
+  // again, so that an interrupted training leaves nothing behind.
+  SC_ASSIGN_OR_RETURN(auto database, Database::Open(flags.store, Database::Mode::kCreate));
+  if (database->is_new()) database.reset();
+
+  const absl::Time started = absl::Now();
+  SC_ASSIGN_OR_RETURN(const Trained trained, TrainOnFiles(flags));
+  for (const std::string& warning : trained.warnings) Note("warning: " + warning);
+
+  if (database == nullptr) {
+    SC_ASSIGN_OR_RETURN(database, Database::Open(flags.store, Database::Mode::kCreate));
+  }
+  const absl::Time now = absl::Now();
+  v1::GetModelResponse stored;
+  SC_ASSIGN_OR_RETURN(
+      *stored.mutable_model(),
+      ModelStore(*database).AddTrained(DescribeTraining(trained, flags.training, now - started),
+                                       EncodeModel(trained.model), trained.memory, now));
+  stored.set_live(true);
+  return Report(stored, flags.json);
+}
+
+template <typename Enum>
+std::pair<std::string, Enum> Named(Enum value) {
+  return {std::string(Name(value)), value};
+}
+
+}  // namespace
+
+void AddTrainCommand(Command program) {
+  Command command = program.Add("train", "Train a model on labelled events and make it live",
+                                "sparsecore train january.csv february.csv.gz --store models");
+  TrainFlags& flags = command.Runs(RunTrain);
+  command.List("FILE", "", flags.files, "CSV or JSON Lines, plain or gzip; - for stdin");
+  command.Require("FILE");
+  AddStoreFlag(command, flags.store);
+
+  TrainOptions& training = flags.training;
+  command.Choice("--preset", training.preset, {Named(Preset::kCompact), Named(Preset::kLarge)},
+                 "The model's size");
+  command.Switch("--dense", training.dense, "Prune nothing, for comparison");
+  command.Choice("--schedule", training.schedule,
+                 {Named(Schedule::kCubic), Named(Schedule::kLinear)}, "How sparsity rises");
+  command.Number("--seed", training.seed, uint64_t{0}, std::numeric_limits<uint64_t>::max(),
+                 "The same seed gives the same model");
+  command.Number("--threads", training.threads, 1, 1024, "Default: every core");
+  command.Number("--steps", training.steps, int64_t{1}, int64_t{1'000'000'000},
+                 "Default: chosen from the amount of data");
+  command.Number("--false-alerts-per-million", training.false_alerts_per_million, 0.0, 1e6,
+                 "Set the threshold by this budget, not by the best F1");
+  AddFormatFlag(command, flags.dataset.format);
+  AddParserFlags(command, flags.dataset.parser);
+  AddJsonFlag(command, flags.json);
+}
+
+}  // namespace sparsecore

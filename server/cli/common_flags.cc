@@ -1,0 +1,76 @@
+#include "server/cli/common_flags.h"
+
+#include "engine/base/status.h"
+
+namespace sparsecore {
+namespace {
+
+// An unset shell variable gives an empty path, which would mean the working directory.
+void DeclareStore(Command& command, std::string& store) {
+  const auto parse = [&store](const std::string& text) {
+    store = text;
+    return text.empty() ? absl::InvalidArgumentError("the path is empty") : absl::OkStatus();
+  };
+  command.Parsed("--store", "DIR", "", parse, "The directory that holds the models");
+}
+
+template <typename Value>
+auto AddressParser(Value& address) {
+  return [&address](const std::string& text) {
+    SC_ASSIGN_OR_RETURN(address, Address::Parse(text));
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace
+
+void AddFormatFlag(Command& command, FileFormat& format) {
+  command.Choice(
+      "--format", format,
+      {{"auto", FileFormat::kAuto}, {"table", FileFormat::kTable}, {"lines", FileFormat::kLines}},
+      "A table with a header, or one event a line");
+}
+
+void AddInputFileFlags(Command& command, InputFile& input) {
+  command.Text("FILE", "", input.path, "CSV, JSON Lines or raw lines, plain or gzip; - for stdin");
+  command.Require("FILE");
+  AddFormatFlag(command, input.format);
+}
+
+void AddParserFlags(Command& command, ParserSettings& settings) {
+  command.Text("--label-field", "NAME", settings.label_field, "Holds `normal` or an attack's name");
+  command.Text("--time-field", "NAME", settings.time_field, "Holds the event's time");
+  command.Text("--source-field", "NAME", settings.source_field,
+               "Names what the event is about; each has a history");
+  command.Text("--message-field", "NAME", settings.message_field, "Holds a raw line to parse");
+  command.List("--ignore-field", "NAME", settings.ignored_fields, "Leave this field out");
+  command.Choice("--date-order", settings.date_order,
+                 {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}},
+                 "How to read a date such as 01/02/2024");
+}
+
+void AddStoreFlag(Command& command, std::string& store) {
+  DeclareStore(command, store);
+  command.Require("--store");
+}
+
+void AddTargetFlags(Command& command, StoreOrServer& target) {
+  DeclareStore(command, target.store);
+  command.Parsed("--server", "HOST:PORT", "", AddressParser(target.server), "A running server");
+  command.RequireEither("--store", "--server");
+}
+
+void AddBackendFlag(Command& command, std::string& backend) {
+  command.Text("--backend", "NAME", backend, "What runs the model");
+}
+
+void AddJsonFlag(Command& command, bool& json) {
+  command.Switch("--json", json, "Print JSON on a terminal too");
+}
+
+void AddListenFlag(Command& command, const std::string& name, Address& address,
+                   const std::string& help) {
+  command.Parsed(name, "HOST:PORT", address.ToString(), AddressParser(address), help);
+}
+
+}  // namespace sparsecore

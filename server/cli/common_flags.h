@@ -1,0 +1,39 @@
+#ifndef SPARSECORE_SERVER_CLI_COMMON_FLAGS_H_
+#define SPARSECORE_SERVER_CLI_COMMON_FLAGS_H_
+
+#include <optional>
+#include <string>
+
+#include "engine/events/parser_settings.h"
+#include "engine/events/record_reader.h"
+#include "server/cli/command.h"
+#include "server/rpc/address.h"
+
+namespace sparsecore {
+
+// Flags that several commands take.
+
+struct InputFile {
+  std::string path;
+  FileFormat format = FileFormat::kAuto;
+};
+
+// Where a command finds its models. Exactly one is set.
+struct StoreOrServer {
+  std::string store;
+  std::optional<Address> server;
+};
+
+void AddFormatFlag(Command& command, FileFormat& format);
+void AddInputFileFlags(Command& command, InputFile& input);
+void AddParserFlags(Command& command, ParserSettings& settings);
+void AddStoreFlag(Command& command, std::string& store);
+void AddTargetFlags(Command& command, StoreOrServer& target);
+void AddBackendFlag(Command& command, std::string& backend);
+void AddJsonFlag(Command& command, bool& json);
+void AddListenFlag(Command& command, const std::string& name, Address& address,
+                   const std::string& help);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_COMMON_FLAGS_H_

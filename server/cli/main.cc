@@ -1,0 +1,22 @@
+#include <csignal>
+
+#include "server/cli/command.h"
+#include "server/cli/commands/commands.h"
+#include "spdlog/spdlog.h"
+
+int main(int argc, char** argv) {
+  // As errors from write(), these can be explained. As signals they would just end the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  spdlog::set_level(spdlog::level::off);  // Only `serve` keeps a log.
+
+  return sparsecore::Command::Main(argc, argv, [](sparsecore::Command program) {
+    AddTrainCommand(program);
+    AddScoreCommand(program);
+    AddEvalCommand(program);
+    AddParseCommand(program);
+    AddServeCommand(program);
+    AddModelsCommand(program);
+    AddSimulateCommand(program);
+  });
+}

@@ -1,0 +1,45 @@
+#ifndef SPARSECORE_SERVER_CLI_OUTPUT_CONSOLE_H_
+#define SPARSECORE_SERVER_CLI_OUTPUT_CONSOLE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace sparsecore {
+
+// Results go to standard output, and everything else to standard error.
+
+// Writes to standard output, unbuffered.
+absl::Status Print(absl::string_view text);
+
+// What Print() returns once the reader has gone, as `head` does. It ends a command quietly.
+absl::Status OutputClosed();
+
+// For output that is made a line at a time.
+class PrintBuffer {
+ public:
+  // Prints when enough has gathered.
+  absl::Status AddLine(absl::string_view line);
+  absl::Status Flush();
+
+ private:
+  std::string text_;
+};
+
+// Writes one line to standard error, escaped.
+void Note(absl::string_view line);
+
+// A terminal gets tables unless `json_flag` is set. A pipe or a file gets JSON.
+bool WantsJson(bool json_flag);
+
+// Such as "1,234,567".
+std::string WithCommas(int64_t number);
+
+// Such as "1 event" or "1,200 events".
+std::string Counted(int64_t number, absl::string_view noun);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_OUTPUT_CONSOLE_H_

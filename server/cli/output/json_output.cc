@@ -1,0 +1,177 @@
+#include "server/cli/output/json_output.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
+#include "fmt/compile.h"
+#include "google/protobuf/util/time_util.h"
+#include "nlohmann/json.hpp"
+#include "server/text/text.h"
+
+namespace sparsecore {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using google::protobuf::util::TimeUtil;
+
+std::string Dump(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+// With the digits that a score of that value is printed with, so that the two compare truly.
+Json ThresholdJson(float threshold) {
+  return Json::parse(fmt::to_string(threshold), nullptr, /*allow_exceptions=*/false);
+}
+
+Json AsJson(const v1::Evaluation& evaluation) {
+  Json attacks = Json::array();
+  for (const v1::Evaluation::Attack& attack : evaluation.attacks()) {
+    attacks.push_back({{"name", attack.name()},
+                       {"events", attack.events()},
+                       {"caught", attack.caught()},
+                       {"recall", attack.recall()}});
+  }
+  return {{"precision", evaluation.precision()},
+          {"recall", evaluation.recall()},
+          {"f1", evaluation.f1()},
+          {"pr_auc", evaluation.pr_auc()},
+          {"false_alerts_per_million", evaluation.false_alerts_per_million()},
+          {"normal_events", evaluation.normal_events()},
+          {"false_alerts", evaluation.false_alerts()},
+          {"attack_events", evaluation.attack_events()},
+          {"caught", evaluation.caught()},
+          {"attacks", attacks}};
+}
+
+Json AsJson(const v1::Sparsity& sparsity) {
+  Json layers = Json::array();
+  for (const v1::Sparsity::Layer& layer : sparsity.layers()) {
+    layers.push_back(
+        {{"name", layer.name()}, {"weights", layer.weights()}, {"live", layer.live()}});
+  }
+  return {{"overall", sparsity.overall()},
+          {"embedding", sparsity.embedding()},
+          {"encoder", sparsity.encoder()},
+          {"head", sparsity.head()},
+          {"layers", layers}};
+}
+
+Json AsJson(const v1::InputSettings& input) {
+  Json json = {{"label_field", input.label_field()},       {"time_field", input.time_field()},
+               {"source_field", input.source_field()},     {"message_field", input.message_field()},
+               {"ignored_fields", input.ignored_fields()}, {"date_order", nullptr}};
+  if (input.date_order() == v1::InputSettings::DAY_FIRST) json["date_order"] = "dmy";
+  if (input.date_order() == v1::InputSettings::MONTH_FIRST) json["date_order"] = "mdy";
+  return json;
+}
+
+Json AsJson(const v1::Training& training) {
+  return {{"preset", training.preset()},
+          {"dense", training.dense()},
+          {"schedule", training.schedule()},
+          {"seed", training.seed()},
+          {"false_alerts_per_million", training.has_false_alerts_per_million()
+                                           ? Json(training.false_alerts_per_million())
+                                           : Json()},
+          {"events", training.events()},
+          {"steps", training.steps()},
+          {"step_backs", training.step_backs()},
+          {"seconds", training.seconds()}};
+}
+
+Json AsJson(const v1::ModelVersion& model, bool live) {
+  return {{"version", model.version()},
+          {"live", live},
+          {"created", TimeUtil::ToString(model.created())},
+          {"parent", model.parent() == 0 ? Json() : Json(model.parent())},
+          {"model_bytes", model.model_bytes()},
+          {"checksum", absl::StrFormat("%016x", model.checksum())},
+          {"threshold", ThresholdJson(model.threshold())},
+          {"input", AsJson(model.input())},
+          {"training", AsJson(model.training())},
+          {"sparsity", AsJson(model.sparsity())},
+          {"validation", AsJson(model.validation())}};
+}
+
+Json AsJson(const v1::Activation& activation) {
+  return {{"version", activation.version()},
+          {"time", TimeUtil::ToString(activation.time())},
+          {"cause", absl::AsciiStrToLower(v1::Activation::Cause_Name(activation.cause()))}};
+}
+
+// A name that comes more than once, as an array's elements do, gets an array of its values.
+Json FieldsJson(const Record& fields) {
+  Json json = Json::object();
+  for (size_t index = 0; index < fields.size(); ++index) {
+    // Names that differ only in invalid bytes must meet here, or the output would repeat a key.
+    Json& slot = json[ValidUtf8(fields[index].name)];
+    const std::string value(fields[index].value);
+    if (slot.is_string()) slot = Json::array({slot});
+    slot.is_null() ? void(slot = value) : slot.push_back(value);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string ScoreJson(int64_t line, const v1::ScoreResult& result) {
+  if (!result.has_score()) return ErrorJson(line, result.error());
+  // Once an event, and only numbers: building a Json would cost as much as parsing the event.
+  return fmt::format(FMT_COMPILE(R"({{"line":{},"score":{},"alert":{},"model_version":{}{}}})"),
+                     line, result.score(), result.alert(), result.model_version(),
+                     result.truncated() ? R"(,"truncated":true)" : "");
+}
+
+std::string EventJson(const Event& event) {
+  Json json = {{"format", std::string(event.format)}, {"fields", FieldsJson(event.fields)}};
+  if (event.time_micros) {
+    json["time"] = absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*SZ",
+                                    absl::FromUnixMicros(*event.time_micros), absl::UTCTimeZone());
+  }
+  if (!event.source.empty()) json["source"] = event.source;
+  if (event.attack) json["label"] = event.attack->empty() ? "normal" : *event.attack;
+  if (event.truncated) json["truncated"] = true;
+  return Dump(json);
+}
+
+std::string ErrorJson(int64_t line, absl::string_view error) {
+  return Dump({{"line", line}, {"error", std::string(error)}});
+}
+
+std::string EvaluationJson(const v1::ModelVersion& model, const v1::Evaluation& evaluation) {
+  Json json = {{"model_version", model.version()}, {"threshold", ThresholdJson(model.threshold())}};
+  json.update(AsJson(evaluation));
+  return Dump(json);
+}
+
+std::string ToJson(const v1::GetModelResponse& response) {
+  return Dump(AsJson(response.model(), response.live()));
+}
+
+std::string ToJson(const v1::ListModelsResponse& response) {
+  Json json = Json::array();
+  for (const v1::ModelVersion& model : response.models()) {
+    json.push_back(AsJson(model, model.version() == response.live_version()));
+  }
+  return Dump(json);
+}
+
+std::string ToJson(const v1::Activation& activation) { return Dump(AsJson(activation)); }
+
+std::string ToJson(const v1::ListActivationsResponse& response) {
+  Json json = Json::array();
+  for (const v1::Activation& activation : response.activations()) {
+    json.push_back(AsJson(activation));
+  }
+  return Dump(json);
+}
+
+std::string ToJson(std::span<const AttackInfo> attacks) {
+  Json json = Json::array();
+  for (const auto& [name, description] : attacks) {
+    json.push_back({{"name", std::string(name)}, {"description", std::string(description)}});
+  }
+  return Dump(json);
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,19 @@
+#ifndef SPARSECORE_SERVER_CLI_OUTPUT_REPORT_H_
+#define SPARSECORE_SERVER_CLI_OUTPUT_REPORT_H_
+
+#include "absl/status/status.h"
+#include "server/cli/output/console.h"
+#include "server/cli/output/json_output.h"
+#include "server/cli/output/terminal_output.h"
+
+namespace sparsecore {
+
+// Prints a command's result in the form that suits where it is going.
+template <typename Message>
+absl::Status Report(const Message& message, bool json_flag) {
+  return Print(WantsJson(json_flag) ? ToJson(message) + "\n" : ToText(message));
+}
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_OUTPUT_REPORT_H_

@@ -1,0 +1,37 @@
+#ifndef SPARSECORE_SERVER_CLI_OUTPUT_SCORE_SUMMARY_H_
+#define SPARSECORE_SERVER_CLI_OUTPUT_SCORE_SUMMARY_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "absl/time/time.h"
+#include "proto/scoring.pb.h"
+
+namespace sparsecore {
+
+// The figures that `score` ends with.
+class ScoreSummary {
+ public:
+  void Count(const v1::ScoreResult& result);
+  void CountRoundTrip(absl::Duration took);
+
+  // Whether there were events and every one of them failed.
+  bool all_failed() const { return failed_ > 0 && scored_ == 0; }
+
+  std::string ToString(absl::Duration elapsed) const;
+
+ private:
+  double RoundTripMilliseconds(double quantile) const;
+
+  int64_t scored_ = 0;
+  int64_t alerts_ = 0;
+  int64_t truncated_ = 0;
+  int64_t failed_ = 0;
+  int64_t calls_ = 0;
+  std::map<int, int64_t> round_trips_;  // Calls by bucket. Each is 1% wider than the last.
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_OUTPUT_SCORE_SUMMARY_H_

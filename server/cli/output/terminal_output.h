@@ -1,0 +1,28 @@
+#ifndef SPARSECORE_SERVER_CLI_OUTPUT_TERMINAL_OUTPUT_H_
+#define SPARSECORE_SERVER_CLI_OUTPUT_TERMINAL_OUTPUT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "engine/events/record.h"
+#include "proto/admin.pb.h"
+#include "proto/scoring.pb.h"
+
+namespace sparsecore {
+
+// What a terminal gets, with users' text escaped. It is for people, and may change.
+
+// One line each, without the newline.
+std::string ScoreHeading();
+std::string ScoreText(int64_t line, const Record& record, const v1::ScoreResult& result);
+
+// Whole lines.
+std::string ToText(const v1::Evaluation& evaluation);
+std::string ToText(const v1::GetModelResponse& response);
+std::string ToText(const v1::ListModelsResponse& response);
+std::string ToText(const v1::Activation& activation);
+std::string ToText(const v1::ListActivationsResponse& response);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_OUTPUT_TERMINAL_OUTPUT_H_

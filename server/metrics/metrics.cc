@@ -1,0 +1,168 @@
+#include "server/metrics/metrics.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "prometheus/counter.h"
+#include "prometheus/gauge.h"
+#include "prometheus/histogram.h"
+#include "prometheus/registry.h"
+
+namespace sparsecore {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Gauge;
+
+// A histogram that takes its lock once for many values.
+class BulkHistogram {
+ public:
+  BulkHistogram(prometheus::Family<prometheus::Histogram>& family, const prometheus::Labels& labels,
+                std::vector<double> bounds)
+      : bounds_(std::move(bounds)), histogram_(family.Add(labels, bounds_)) {}
+
+  void Observe(double value) { histogram_.Observe(value); }
+
+  void Observe(std::span<const double> values) {
+    if (values.empty()) return;
+    thread_local std::vector<double> counts;
+    counts.assign(bounds_.size() + 1, 0);
+    double sum = 0;
+    for (const double value : values) {
+      ++counts[std::lower_bound(bounds_.begin(), bounds_.end(), value) - bounds_.begin()];
+      sum += value;
+    }
+    histogram_.ObserveMultiple(counts, sum);
+  }
+
+ private:
+  const std::vector<double> bounds_;
+  prometheus::Histogram& histogram_;
+};
+
+}  // namespace
+
+class Metrics::Families : public prometheus::Collectable {
+ public:
+  explicit Families(std::function<ServerState()> read_state) : read_state_(std::move(read_state)) {}
+
+  std::vector<prometheus::MetricFamily> Collect() const override {
+    const ServerState state = read_state_();
+    queue_depth_.Set(static_cast<double>(state.queued_events));
+    sources_.Set(static_cast<double>(state.sources));
+    version_.Set(state.live.version());
+    threshold_.Set(state.live.threshold());
+    const v1::Sparsity& sparsity = state.live.sparsity();
+    sparsity_.Add({{"part", "overall"}}).Set(sparsity.overall());
+    sparsity_.Add({{"part", "embedding"}}).Set(sparsity.embedding());
+    sparsity_.Add({{"part", "encoder"}}).Set(sparsity.encoder());
+    sparsity_.Add({{"part", "head"}}).Set(sparsity.head());
+    return registry_.Collect();
+  }
+
+  void CountBatch(const BatchReport& report) {
+    events_.Increment(static_cast<double>(report.scores.size()));
+    alerts_.Increment(static_cast<double>(report.alerts));
+    truncated_.Increment(static_cast<double>(report.truncated));
+    bad_event_.Increment(static_cast<double>(report.bad_events));
+    scores_.Observe(report.scores);
+    queue_stage_.Observe(report.queue_seconds);
+    features_stage_.Observe(report.features_seconds);
+    model_stage_.Observe(report.model_seconds);
+    total_stage_.Observe(report.total_seconds);
+  }
+
+  Counter& ErrorsWith(absl::StatusCode code) {
+    switch (code) {
+      case absl::StatusCode::kInvalidArgument:
+        return bad_request_;
+      case absl::StatusCode::kUnavailable:
+        return refused_;
+      case absl::StatusCode::kDeadlineExceeded:
+        return deadline_;
+      default:
+        return internal_;
+    }
+  }
+
+ private:
+  template <typename Builder>
+  auto Define(Builder builder, const std::string& name, const std::string& help)
+      -> decltype(builder.Register(std::declval<prometheus::Registry&>())) {
+    return builder.Name("sparsecore_" + name).Help(help).Register(registry_);
+  }
+
+  Counter& DefineCounter(const std::string& name, const std::string& help) {
+    return Define(prometheus::BuildCounter(), name, help).Add({});
+  }
+
+  Gauge& DefineGauge(const std::string& name, const std::string& help) {
+    return Define(prometheus::BuildGauge(), name, help).Add({});
+  }
+
+  BulkHistogram DefineStage(const std::string& stage) {
+    return {
+        latency_,
+        {{"stage", stage}},
+        {25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5}};
+  }
+
+  const std::function<ServerState()> read_state_;
+  prometheus::Registry registry_;
+
+  Counter& events_ = DefineCounter("events_total", "Events scored.");
+  Counter& alerts_ = DefineCounter("alerts_total", "Events whose score reached the threshold.");
+  Counter& truncated_ =
+      DefineCounter("truncated_events_total", "Events scored with part of a value left out.");
+
+  prometheus::Family<Counter>& errors_ =
+      Define(prometheus::BuildCounter(), "errors_total",
+             "Events that could not be read (bad_event) and requests that failed (other causes).");
+  Counter& bad_event_ = errors_.Add({{"cause", "bad_event"}});
+  Counter& bad_request_ = errors_.Add({{"cause", "bad_request"}});
+  Counter& refused_ = errors_.Add({{"cause", "refused"}});
+  Counter& deadline_ = errors_.Add({{"cause", "deadline"}});
+  Counter& internal_ = errors_.Add({{"cause", "internal"}});
+
+  prometheus::Family<prometheus::Histogram>& latency_ =
+      Define(prometheus::BuildHistogram(), "latency_seconds",
+             "Time taken by a request (queue, total) or by a batch (features, model).");
+  BulkHistogram queue_stage_ = DefineStage("queue");
+  BulkHistogram features_stage_ = DefineStage("features");
+  BulkHistogram model_stage_ = DefineStage("model");
+  BulkHistogram total_stage_ = DefineStage("total");
+
+  BulkHistogram scores_{Define(prometheus::BuildHistogram(), "score", "Scores given."),
+                        {},
+                        {0.001, 0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999}};
+
+  Gauge& queue_depth_ = DefineGauge("queue_events", "Events waiting or being scored.");
+  Gauge& sources_ = DefineGauge("sources", "Live sources that have a history.");
+  Gauge& version_ = DefineGauge("model_version", "The live model's version.");
+  Gauge& threshold_ = DefineGauge("model_threshold", "The live model's alert threshold.");
+  prometheus::Family<Gauge>& sparsity_ =
+      Define(prometheus::BuildGauge(), "model_sparsity_ratio",
+             "Share of the live model's weights that is pruned.");
+};
+
+void BatchReport::Clear() {
+  scores.clear();
+  alerts = truncated = bad_events = 0;
+  features_seconds = model_seconds = 0;
+  queue_seconds.clear();
+  total_seconds.clear();
+}
+
+Metrics::Metrics(std::function<ServerState()> read_state)
+    : families_(std::make_shared<Families>(std::move(read_state))) {}
+
+void Metrics::CountBatch(const BatchReport& report) { families_->CountBatch(report); }
+
+void Metrics::CountFailedRequest(const absl::Status& status) {
+  families_->ErrorsWith(status.code()).Increment();
+}
+
+std::shared_ptr<prometheus::Collectable> Metrics::collectable() const { return families_; }
+
+}  // namespace sparsecore

@@ -1,0 +1,45 @@
+#ifndef SPARSECORE_SERVER_MODELS_LIVE_MODEL_H_
+#define SPARSECORE_SERVER_MODELS_LIVE_MODEL_H_
+
+#include <future>
+#include <memory>
+#include <mutex>
+
+#include "engine/backend/backend.h"
+#include "proto/version.pb.h"
+
+namespace sparsecore {
+
+// A stored version, ready to score.
+struct LoadedVersion {
+  v1::ModelVersion info;
+  std::unique_ptr<const LoadedModel> loaded;
+
+  const Model& model() const { return loaded->model(); }
+};
+
+// The version that scores new batches. Thread-safe.
+class LiveModel {
+ public:
+  // Null until the first Publish(). Hold a pin for one batch, never for a stream: Publish() waits
+  // for it.
+  std::shared_ptr<const LoadedVersion> Pin() const;
+
+  // Every later Pin() gets `next`. Then waits for the old version's pins and frees it on this
+  // thread, so that no request pays for that.
+  void Publish(LoadedVersion next);
+
+ private:
+  struct Slot {
+    std::unique_ptr<const LoadedVersion> owner;
+    std::future<void> unpinned;
+    std::shared_ptr<const LoadedVersion> pin;  // Its last copy frees nothing, and sets `unpinned`.
+  };
+
+  mutable std::mutex mutex_;  // Guards slot_.
+  Slot slot_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_MODELS_LIVE_MODEL_H_

@@ -1,0 +1,100 @@
+#include "server/models/version_info.h"
+
+#include <string>
+
+#include "engine/model/sparsity.h"
+
+namespace sparsecore {
+namespace {
+
+v1::Sparsity ToProto(const Sparsity& sparsity) {
+  v1::Sparsity proto;
+  proto.set_overall(sparsity.overall);
+  proto.set_embedding(sparsity.embedding);
+  proto.set_encoder(sparsity.encoder);
+  proto.set_head(sparsity.head);
+  for (const LayerSparsity& layer : sparsity.layers) {
+    v1::Sparsity::Layer& row = *proto.add_layers();
+    row.set_name(layer.name);
+    row.set_weights(layer.weights);
+    row.set_live(layer.live);
+  }
+  return proto;
+}
+
+}  // namespace
+
+absl::string_view Name(Preset preset) { return preset == Preset::kCompact ? "compact" : "large"; }
+
+absl::string_view Name(Schedule schedule) {
+  return schedule == Schedule::kCubic ? "cubic" : "linear";
+}
+
+v1::InputSettings ToProto(const ParserSettings& settings) {
+  v1::InputSettings input;
+  input.set_parser_version(settings.version);
+  input.set_label_field(settings.label_field);
+  input.set_time_field(settings.time_field);
+  input.set_source_field(settings.source_field);
+  input.set_message_field(settings.message_field);
+  input.mutable_ignored_fields()->Add(settings.ignored_fields.begin(),
+                                      settings.ignored_fields.end());
+  input.set_date_order(static_cast<v1::InputSettings::DateOrder>(settings.date_order));
+  return input;
+}
+
+ParserSettings FromProto(const v1::InputSettings& input) {
+  return {.version = input.parser_version(),
+          .label_field = input.label_field(),
+          .time_field = input.time_field(),
+          .source_field = input.source_field(),
+          .message_field = input.message_field(),
+          .ignored_fields = {input.ignored_fields().begin(), input.ignored_fields().end()},
+          .date_order = static_cast<DateOrder>(input.date_order())};
+}
+
+v1::Evaluation ToProto(const Evaluation& evaluation) {
+  v1::Evaluation proto;
+  proto.set_normal_events(evaluation.normal_events);
+  proto.set_false_alerts(evaluation.false_alerts);
+  proto.set_attack_events(evaluation.attack_events());
+  proto.set_caught(evaluation.caught());
+  proto.set_precision(evaluation.precision());
+  proto.set_recall(evaluation.recall());
+  proto.set_f1(evaluation.f1());
+  proto.set_pr_auc(evaluation.pr_auc);
+  proto.set_false_alerts_per_million(evaluation.false_alerts_per_million());
+  for (const AttackRow& attack : evaluation.attacks) {
+    v1::Evaluation::Attack& row = *proto.add_attacks();
+    row.set_name(attack.name);
+    row.set_events(attack.events);
+    row.set_caught(attack.caught);
+    row.set_recall(attack.recall());
+  }
+  return proto;
+}
+
+v1::ModelVersion DescribeTraining(const Trained& trained, const TrainOptions& options,
+                                  absl::Duration elapsed) {
+  v1::ModelVersion info;
+  info.set_threshold(trained.model.threshold);
+  *info.mutable_input() = ToProto(trained.model.parser);
+  *info.mutable_sparsity() = ToProto(MeasureSparsity(trained.model.weights));
+  *info.mutable_validation() = ToProto(trained.validation);
+
+  v1::Training& training = *info.mutable_training();
+  training.set_preset(std::string(Name(options.preset)));
+  training.set_dense(options.dense);
+  training.set_schedule(std::string(Name(options.schedule)));
+  training.set_seed(options.seed);
+  if (options.false_alerts_per_million) {
+    training.set_false_alerts_per_million(*options.false_alerts_per_million);
+  }
+  training.set_events(trained.training_events);
+  training.set_steps(trained.steps);
+  training.set_step_backs(trained.step_backs);
+  training.set_seconds(absl::ToDoubleSeconds(elapsed));
+  return info;
+}
+
+}  // namespace sparsecore

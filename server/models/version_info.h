@@ -1,0 +1,28 @@
+#ifndef SPARSECORE_SERVER_MODELS_VERSION_INFO_H_
+#define SPARSECORE_SERVER_MODELS_VERSION_INFO_H_
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "engine/events/parser_settings.h"
+#include "proto/version.pb.h"
+#include "trainer/train.h"
+
+namespace sparsecore {
+
+// Between the engine's and the trainer's plain data and the messages that are stored and sent.
+
+absl::string_view Name(Preset preset);
+absl::string_view Name(Schedule schedule);
+
+v1::InputSettings ToProto(const ParserSettings& settings);
+ParserSettings FromProto(const v1::InputSettings& input);
+
+v1::Evaluation ToProto(const Evaluation& evaluation);
+
+// All of a version's metadata but what the store fills in.
+v1::ModelVersion DescribeTraining(const Trained& trained, const TrainOptions& options,
+                                  absl::Duration elapsed);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_MODELS_VERSION_INFO_H_

@@ -1,0 +1,26 @@
+#ifndef SPARSECORE_SERVER_RPC_ADDRESS_H_
+#define SPARSECORE_SERVER_RPC_ADDRESS_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace sparsecore {
+
+struct Address {
+  std::string host;  // An IPv6 one keeps its brackets.
+  int port = 0;      // To listen on, 0 picks a free one.
+
+  // Reads HOST:PORT. gRPC by itself would take a missing port for 443.
+  static absl::StatusOr<Address> Parse(absl::string_view text);
+
+  std::string ToString() const;
+};
+
+// `peer` is as grpc::ServerContext::peer() gives it.
+bool IsLoopbackPeer(absl::string_view peer);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_RPC_ADDRESS_H_

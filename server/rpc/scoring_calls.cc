@@ -1,0 +1,182 @@
+#include "server/rpc/scoring_calls.h"
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/arena.h"
+#include "server/rpc/continuation.h"
+#include "server/rpc/rpc_status.h"
+#include "server/scoring/limits.h"
+
+namespace sparsecore {
+
+// What both kinds of call have: one request at a time, and its way through the queue.
+class ScoringCalls::Call {
+ public:
+  explicit Call(ScoringCalls& owner) : owner_(owner) {
+    const std::lock_guard lock(owner_.mutex_);
+    ++owner_.calls_;
+  }
+
+  ~Call() {
+    const std::lock_guard lock(owner_.mutex_);
+    if (--owner_.calls_ == 0) owner_.no_calls_.notify_all();
+  }
+
+ protected:
+  // Frees the last request and response.
+  void NewMessages() {
+    arena_.Reset();
+    request_ = google::protobuf::Arena::CreateMessage<v1::ScoreRequest>(&arena_);
+    response_ = google::protobuf::Arena::CreateMessage<v1::ScoreResponse>(&arena_);
+  }
+
+  // Calls `reply` once, whether the request is scored or refused.
+  void Submit(bool paced, std::function<void(const absl::Status&)> reply) {
+    const ScoringContext& scoring = owner_.context_;
+    const auto done = [&scoring, reply = std::move(reply)](const absl::Status& status) {
+      if (!status.ok()) scoring.metrics.CountFailedRequest(status);
+      reply(status);
+    };
+    const absl::Status accepted =
+        scoring.queue.Submit({.request = request_,
+                              .response = response_,
+                              .deadline = absl::FromChrono(context_.deadline()),
+                              .paced = paced,
+                              .done = done},
+                             scoring.clock());
+    if (!accepted.ok()) done(accepted);
+  }
+
+  ScoringCalls& owner_;
+  grpc::ServerContext context_;
+  google::protobuf::Arena arena_;
+  v1::ScoreRequest* request_ = nullptr;
+  v1::ScoreResponse* response_ = nullptr;
+};
+
+class ScoringCalls::Unary : public Call {
+ public:
+  using Call::Call;
+
+  static void Await(ScoringCalls& owner) {
+    const auto call = std::make_shared<Unary>(owner);
+    call->NewMessages();
+    void* const arrived = Then([call](bool ok) {
+      if (!ok) return;
+      Await(call->owner_);
+      call->Submit(/*paced=*/false, [call](const absl::Status& status) {
+        call->responder_.Finish(*call->response_, ToGrpc(status), Then([call](bool) {}));
+      });
+    });
+    owner.service_.RequestScore(&call->context_, call->request_, &call->responder_,
+                                &owner.completions_, &owner.completions_, arrived);
+  }
+
+ private:
+  grpc::ServerAsyncResponseWriter<v1::ScoreResponse> responder_{&context_};
+};
+
+// Reads a request only once the last response is written. That keeps the stream in order, and
+// leaves HTTP/2's flow control to slow a sender that is too fast.
+class ScoringCalls::Stream : public Call, public std::enable_shared_from_this<Stream> {
+ public:
+  using Call::Call;
+
+  static void Await(ScoringCalls& owner) {
+    const auto call = std::make_shared<Stream>(owner);
+    void* const arrived = Then([call](bool ok) {
+      if (!ok) return;
+      Await(call->owner_);
+      call->Open();
+    });
+    owner.service_.RequestScoreStream(&call->context_, &call->stream_, &owner.completions_,
+                                      &owner.completions_, arrived);
+  }
+
+  void EndWhenIdle() {
+    const std::lock_guard lock(mutex_);
+    must_end_ = true;
+    if (std::exchange(reading_, false)) Finish(ShuttingDownError());
+  }
+
+ private:
+  void Open() {
+    const absl::Status admitted = Admit();
+    if (admitted.ok()) return Read();
+    owner_.context_.metrics.CountFailedRequest(admitted);
+    Finish(admitted);
+  }
+
+  absl::Status Admit() {
+    const std::lock_guard lock(owner_.mutex_);
+    if (owner_.ending_) return ShuttingDownError();
+    if (owner_.streams_.size() >= kMaxStreams) {
+      return absl::UnavailableError(absl::StrCat("the server already has its limit of ",
+                                                 kMaxStreams,
+                                                 " open streams; share one, or call Score"));
+    }
+    owner_.streams_.insert(shared_from_this());
+    return absl::OkStatus();
+  }
+
+  void Read() {
+    const std::lock_guard lock(mutex_);
+    if (must_end_) return Finish(ShuttingDownError());
+    reading_ = true;
+    NewMessages();
+    stream_.Read(request_, Then([self = shared_from_this()](bool ok) { self->Score(ok); }));
+  }
+
+  void Score(bool has_request) {
+    if (const std::lock_guard lock(mutex_); !std::exchange(reading_, false)) return;
+    if (!has_request) return Finish(absl::OkStatus());
+    Submit(/*paced=*/true,
+           [self = shared_from_this()](const absl::Status& status) { self->Write(status); });
+  }
+
+  void Write(const absl::Status& scored) {
+    if (!scored.ok()) return Finish(scored);
+    stream_.Write(*response_, Then([self = shared_from_this()](bool ok) {
+      ok ? self->Read() : self->Finish(absl::CancelledError("the caller has gone"));
+    }));
+  }
+
+  void Finish(const absl::Status& status) {
+    stream_.Finish(ToGrpc(status), Then([self = shared_from_this()](bool) {
+                     const std::lock_guard lock(self->owner_.mutex_);
+                     self->owner_.streams_.erase(self);
+                   }));
+  }
+
+  grpc::ServerAsyncReaderWriter<v1::ScoreResponse, v1::ScoreRequest> stream_{&context_};
+
+  std::mutex mutex_;  // Guards what follows. Whoever clears reading_ takes the next step.
+  bool reading_ = false;
+  bool must_end_ = false;
+};
+
+void ScoringCalls::Accept() {
+  // With several waiting, calls that arrive together can join one batch.
+  constexpr int kWaitingCalls = 64;
+  for (int index = 0; index < kWaitingCalls; ++index) Unary::Await(*this);
+  Stream::Await(*this);
+}
+
+void ScoringCalls::EndStreams() {
+  std::unique_lock lock(mutex_);
+  ending_ = true;
+  const std::set<std::shared_ptr<Stream>> streams = streams_;
+  lock.unlock();
+  for (const std::shared_ptr<Stream>& stream : streams) stream->EndWhenIdle();
+}
+
+void ScoringCalls::AwaitLastCall() {
+  std::unique_lock lock(mutex_);
+  no_calls_.wait(lock, [this] { return calls_ == 0; });
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,48 @@
+#ifndef SPARSECORE_SERVER_RPC_SCORING_SERVICE_H_
+#define SPARSECORE_SERVER_RPC_SCORING_SERVICE_H_
+
+#include <atomic>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "grpcpp/server_builder.h"
+#include "server/rpc/scoring_calls.h"
+#include "server/scoring/scoring_worker.h"
+
+namespace sparsecore {
+
+// The Scoring service and its threads. Each thread takes in the calls that have arrived, scores a
+// batch and sends the replies, so under light load a call stays on one thread from end to end.
+class ScoringService final : public AsyncScoringService {
+ public:
+  // Registers with `builder`.
+  ScoringService(const ScoringContext& context, grpc::ServerBuilder& builder);
+
+  // Once the gRPC server has started.
+  void Start(int threads);
+
+  // Before the gRPC server shuts down, which would otherwise wait for idle streams.
+  void EndStreams() { calls_.EndStreams(); }
+
+  // Once the gRPC server has shut down: waits for the threads.
+  void Stop();
+
+  grpc::Status GetInputSettings(grpc::ServerContext* context,
+                                const v1::GetInputSettingsRequest* request,
+                                v1::InputSettings* response) override;
+
+ private:
+  void Work();
+  void WakeIdleThread();
+
+  const ScoringContext& context_;
+  const std::unique_ptr<grpc::ServerCompletionQueue> completions_;
+  ScoringCalls calls_;
+  std::vector<std::thread> threads_;
+  std::atomic<int> idle_threads_ = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_RPC_SCORING_SERVICE_H_

@@ -1,0 +1,38 @@
+#ifndef SPARSECORE_SERVER_SCORING_BATCH_SCORER_H_
+#define SPARSECORE_SERVER_SCORING_BATCH_SCORER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "engine/events/record.h"
+#include "engine/features/history.h"
+#include "engine/scorer.h"
+#include "proto/scoring.pb.h"
+#include "server/models/live_model.h"
+
+namespace sparsecore {
+
+// A Scorer that answers in the API's terms. The server and `score --store` both use it, which is
+// why they agree. Not thread-safe.
+class BatchScorer {
+ public:
+  // `version` must stay alive until Finish() returns.
+  void Start(const LoadedVersion& version);
+
+  // `result` must be empty, and stay where it is until Finish() returns. A record that can't be
+  // read gets its error there at once.
+  void Add(const Record& record, History& history, uint64_t scope, v1::ScoreResult& result);
+
+  // Runs the model and completes the other results.
+  absl::Status Finish();
+
+ private:
+  const LoadedVersion* version_ = nullptr;
+  Scorer scorer_;
+  std::vector<v1::ScoreResult*> accepted_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_SCORING_BATCH_SCORER_H_

@@ -1,0 +1,98 @@
+#include "server/scoring/scoring_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/scoring/limits.h"
+
+namespace sparsecore {
+namespace {
+
+// About what gRPC holds for an open call. Without it, small calls would look free.
+constexpr size_t kJobOverheadBytes = size_t{16} << 10;
+
+int EventCount(const ScoringQueue::Entry& entry) { return entry.job.request->events_size(); }
+
+}  // namespace
+
+absl::Status ShuttingDownError() {
+  return absl::UnavailableError("the server is shutting down; send the events again later");
+}
+
+absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
+  const int events = job.request->events_size();
+  if (events > kMaxRequestEvents) {
+    return absl::InvalidArgumentError(absl::StrCat("the request has ", events,
+                                                   " events and the limit is ", kMaxRequestEvents,
+                                                   "; send them in smaller batches"));
+  }
+  const size_t bytes = job.request->ByteSizeLong() + kJobOverheadBytes;
+  // Workers write to their own results at the same time, so all must exist beforehand.
+  job.response->clear_results();
+  for (int index = 0; index < events; ++index) job.response->add_results();
+
+  const std::lock_guard lock(mutex_);
+  if (closes_ != absl::InfiniteFuture()) return ShuttingDownError();
+  const bool fits = events_ + events <= options_.max_events && bytes_ + bytes <= options_.max_bytes;
+  if (!fits && !job.paced && bytes_ > 0) {
+    return absl::UnavailableError(
+        "the scoring queue is full and none of these events was scored; send them again shortly");
+  }
+  events_ += events;
+  bytes_ += bytes;
+  waiting_.push_back(
+      std::make_shared<Entry>(Entry{.job = std::move(job), .submitted = now, .bytes = bytes}));
+  return absl::OkStatus();
+}
+
+void ScoringQueue::Take(absl::Time now, std::vector<Slice>& batch) {
+  batch.clear();
+  const std::lock_guard lock(mutex_);
+  for (int room = options_.batch_events; room > 0 && !waiting_.empty(); waiting_.pop_front()) {
+    Entry& entry = *waiting_.front();
+    if (now >= entry.job.deadline) {
+      entry.status.Update(absl::DeadlineExceededError("the deadline passed in the scoring queue"));
+    }
+    if (now >= closes_) entry.status.Update(ShuttingDownError());
+
+    const int begin = entry.next;
+    const int taken = entry.status.ok() ? std::min(room, EventCount(entry) - begin) : 0;
+    entry.next = entry.status.ok() ? begin + taken : EventCount(entry);
+    ++entry.open_slices;
+    room -= taken;
+    batch.push_back({std::move(waiting_.front()), begin, begin + taken});
+  }
+}
+
+bool ScoringQueue::Release(std::span<const Slice> batch) {
+  const std::lock_guard lock(mutex_);
+  for (const Slice& slice : batch) {
+    if (slice.entry->next < EventCount(*slice.entry)) waiting_.push_back(slice.entry);
+  }
+  return !waiting_.empty();
+}
+
+void ScoringQueue::Complete(const absl::Status& status, std::vector<Slice>& batch) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(batch, [&](const Slice& slice) {
+    Entry& entry = *slice.entry;
+    entry.status.Update(status);
+    if (--entry.open_slices > 0 || entry.next < EventCount(entry)) return true;
+    events_ -= EventCount(entry);
+    bytes_ -= entry.bytes;
+    return false;
+  });
+}
+
+void ScoringQueue::Close(absl::Time deadline) {
+  const std::lock_guard lock(mutex_);
+  closes_ = deadline;
+}
+
+size_t ScoringQueue::events() const {
+  const std::lock_guard lock(mutex_);
+  return events_;
+}
+
+}  // namespace sparsecore

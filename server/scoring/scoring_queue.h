@@ -1,0 +1,100 @@
+#ifndef SPARSECORE_SERVER_SCORING_SCORING_QUEUE_H_
+#define SPARSECORE_SERVER_SCORING_SCORING_QUEUE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "proto/scoring.pb.h"
+
+namespace sparsecore {
+
+// A request on its way to a response. Both must stay alive until `done` is called.
+struct ScoreJob {
+  const v1::ScoreRequest* request = nullptr;
+  v1::ScoreResponse* response = nullptr;
+  absl::Time deadline = absl::InfiniteFuture();
+  // The sender submits nothing more until this job is done, as a stream does. That already slows
+  // it to the server's pace, so a full queue takes the job all the same.
+  bool paced = false;
+  // Called once, on a worker's thread, if the job was accepted.
+  std::function<void(const absl::Status&)> done;
+};
+
+struct QueueOptions {
+  // Larger bounds ride out longer bursts, and let latency grow further before calls are refused.
+  size_t max_events = 32'768;
+  size_t max_bytes = size_t{128} << 20;
+  // A larger batch costs less an event, and holds up the calls behind it for longer.
+  int batch_events = 64;
+};
+
+// Jobs waiting for workers. A batch is whatever is waiting, so it never waits to fill. A large job
+// is handed out a slice at a time, in turn with the others: it holds up nobody, and every worker
+// can help with it. For each batch a worker calls Take(), Release() and Complete(). Thread-safe.
+class ScoringQueue {
+ public:
+  struct Entry {
+    ScoreJob job;
+    absl::Time submitted;
+    size_t bytes = 0;
+    // The rest is the queue's own.
+    int next = 0;  // The first event that no slice has had.
+    int open_slices = 0;
+    absl::Status status;
+  };
+
+  // Events [begin, end) of a job. If the job has failed it is empty, and only needs completing.
+  struct Slice {
+    std::shared_ptr<Entry> entry;
+    int begin = 0;
+    int end = 0;
+  };
+
+  explicit ScoringQueue(const QueueOptions& options) : options_(options) {}
+
+  // Unavailable if the queue is full or closed; InvalidArgument if the request is past its limit.
+  // An empty queue takes a job of any size.
+  absl::Status Submit(ScoreJob job, absl::Time now);
+
+  // Overwrites `batch`, with nothing if no job is waiting.
+  void Take(absl::Time now, std::vector<Slice>& batch);
+
+  // Says that the batch's events have advanced their histories. Only now may the next slice of each
+  // job be taken, which keeps its events in order while the model runs on several at once. Returns
+  // whether any job is waiting.
+  bool Release(std::span<const Slice> batch);
+
+  // Says that the batch's results are written, or why not. Leaves in `batch` one slice of each job
+  // that is thereby over, and whose `done` is now due.
+  void Complete(const absl::Status& status, std::vector<Slice>& batch);
+
+  // Refuses new jobs, and fails those that are still waiting at `deadline`.
+  void Close(absl::Time deadline);
+
+  // Of the jobs that are waiting or being scored.
+  size_t events() const;
+
+ private:
+  const QueueOptions options_;
+
+  mutable std::mutex mutex_;  // Guards what follows, and the queue's own part of each entry.
+  std::deque<std::shared_ptr<Entry>> waiting_;
+  size_t events_ = 0;
+  size_t bytes_ = 0;
+  absl::Time closes_ = absl::InfiniteFuture();
+};
+
+// What callers are told once the server has begun to stop.
+absl::Status ShuttingDownError();
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_SCORING_SCORING_QUEUE_H_

@@ -1,0 +1,78 @@
+#include "server/scoring/scoring_worker.h"
+
+#include <memory>
+#include <utility>
+
+#include "server/scoring/wire_event.h"
+
+namespace sparsecore {
+
+ScoringWorker::ScoringWorker(const ScoringContext& context, std::function<void()> call_for_help)
+    : context_(context), call_for_help_(std::move(call_for_help)) {}
+
+bool ScoringWorker::ScoreNextBatch() {
+  const absl::Time started = context_.clock();
+  context_.queue.Take(started, batch_);
+  if (batch_.empty()) return false;
+
+  std::shared_ptr<const LoadedVersion> version = context_.model.Pin();
+  scorer_.Start(*version);
+  Featurise(version->model().parser);
+  if (context_.queue.Release(batch_)) call_for_help_();
+  const absl::Time featurised = context_.clock();
+  const absl::Status status = scorer_.Finish();
+  const absl::Time scored = context_.clock();
+  version.reset();
+
+  report_.Clear();
+  report_.features_seconds = absl::ToDoubleSeconds(featurised - started);
+  report_.model_seconds = absl::ToDoubleSeconds(scored - featurised);
+  for (const auto& [entry, begin, end] : batch_) {
+    if (begin > 0) continue;
+    report_.queue_seconds.push_back(absl::ToDoubleSeconds(started - entry->submitted));
+  }
+  if (status.ok()) CountResults();
+
+  context_.queue.Complete(status, batch_);
+  FinishJobs(scored);
+  return true;
+}
+
+void ScoringWorker::Featurise(const ParserSettings& settings) {
+  for (const auto& [entry, begin, end] : batch_) {
+    const ScoreJob& job = entry->job;
+    const uint64_t scope = job.request->history_scope();
+    History& history = scope == 0 ? context_.live_history : context_.scoped_history;
+    for (int index = begin; index < end; ++index) {
+      ToRecord(job.request->events(index), settings, record_);
+      scorer_.Add(record_, history, scope, *job.response->mutable_results(index));
+    }
+  }
+}
+
+void ScoringWorker::CountResults() {
+  for (const auto& [entry, begin, end] : batch_) {
+    for (int index = begin; index < end; ++index) {
+      const v1::ScoreResult& result = entry->job.response->results(index);
+      if (result.has_score()) {
+        report_.scores.push_back(result.score());
+        report_.alerts += result.alert() ? 1 : 0;
+        report_.truncated += result.truncated() ? 1 : 0;
+      } else {
+        ++report_.bad_events;
+      }
+    }
+  }
+}
+
+void ScoringWorker::FinishJobs(absl::Time now) {
+  for (const ScoringQueue::Slice& slice : batch_) {
+    report_.total_seconds.push_back(absl::ToDoubleSeconds(now - slice.entry->submitted));
+  }
+  // First, so that a caller who has its reply also finds it in the metrics.
+  context_.metrics.CountBatch(report_);
+  for (const ScoringQueue::Slice& slice : batch_) slice.entry->job.done(slice.entry->status);
+  batch_.clear();
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,54 @@
+#ifndef SPARSECORE_SERVER_SCORING_SCORING_WORKER_H_
+#define SPARSECORE_SERVER_SCORING_SCORING_WORKER_H_
+
+#include <functional>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "engine/events/record.h"
+#include "engine/features/history.h"
+#include "server/metrics/metrics.h"
+#include "server/models/live_model.h"
+#include "server/scoring/batch_scorer.h"
+#include "server/scoring/scoring_queue.h"
+
+namespace sparsecore {
+
+// What all workers share, whichever way the events came in.
+struct ScoringContext {
+  ScoringQueue& queue;
+  const LiveModel& model;
+  History& live_history;
+  // For requests that name a scope. Apart, so that a replayed file can't crowd out live sources.
+  History& scoped_history;
+  Metrics& metrics;
+  std::function<absl::Time()> clock;
+};
+
+// Takes jobs from the queue to their responses. It has no thread: the one that received a request
+// scores it, which saves a hand-off. Not thread-safe; give each thread its own.
+class ScoringWorker {
+ public:
+  // `call_for_help` should have an idle worker look at the queue. It is called when jobs are left
+  // waiting behind a batch.
+  ScoringWorker(const ScoringContext& context, std::function<void()> call_for_help);
+
+  // Returns false if no job was waiting.
+  bool ScoreNextBatch();
+
+ private:
+  void Featurise(const ParserSettings& settings);
+  void CountResults();
+  void FinishJobs(absl::Time now);
+
+  const ScoringContext& context_;
+  const std::function<void()> call_for_help_;
+  std::vector<ScoringQueue::Slice> batch_;
+  Record record_;
+  BatchScorer scorer_;
+  BatchReport report_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_SCORING_SCORING_WORKER_H_

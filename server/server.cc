@@ -1,0 +1,121 @@
+#include "server/server.h"
+
+#include <exception>
+#include <thread>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server.h"
+#include "prometheus/exposer.h"
+#include "server/metrics/metrics.h"
+#include "server/rpc/admin_service.h"
+#include "server/rpc/scoring_service.h"
+#include "server/scoring/limits.h"
+#include "spdlog/spdlog.h"
+
+namespace sparsecore {
+namespace {
+
+absl::Status ListenError(const Address& address, absl::string_view flag) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("can't listen on ", address.ToString(),
+                   ": the port is in use or not allowed, or the address is not this host's; stop "
+                   "what holds it, or choose another with ",
+                   flag));
+}
+
+class RunningServer final : public Server {
+ public:
+  RunningServer(ServerOptions options, std::unique_ptr<ModelRegistry> registry)
+      : options_(std::move(options)), registry_(std::move(registry)) {}
+
+  ~RunningServer() override {
+    if (grpc_ == nullptr) return;
+    const absl::Time deadline = options_.registry.clock() + options_.shutdown_grace;
+    grpc_->GetHealthCheckService()->Shutdown();
+    queue_.Close(deadline);
+    scoring_->EndStreams();
+    grpc_->Shutdown(absl::ToChronoTime(deadline));
+    scoring_->Stop();
+  }
+
+  absl::Status ServeMetrics() {
+    try {
+      exposer_ = std::make_unique<prometheus::Exposer>(options_.metrics_listen.ToString());
+    } catch (const std::exception&) {
+      return ListenError(options_.metrics_listen, "--metrics-listen");
+    }
+    exposer_->RegisterCollectable(metrics_.collectable());
+    options_.metrics_listen.port = exposer_->GetListeningPorts().front();
+    return absl::OkStatus();
+  }
+
+  absl::Status ServeGrpc() {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    grpc::ServerBuilder builder;
+    // By default a second server would silently share the port, and half of the traffic.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+    int port = 0;
+    builder.AddListeningPort(options_.listen.ToString(), grpc::InsecureServerCredentials(), &port);
+    builder.RegisterService(&admin_);
+    scoring_ = std::make_unique<ScoringService>(context_, builder);
+    grpc_ = builder.BuildAndStart();
+    if (grpc_ == nullptr) return ListenError(options_.listen, "--listen");
+
+    options_.listen.port = port;
+    scoring_->Start(options_.threads > 0 ? options_.threads
+                                         : static_cast<int>(std::thread::hardware_concurrency()));
+    for (const char* service : {v1::Scoring::service_full_name(), v1::Admin::service_full_name()}) {
+      grpc_->GetHealthCheckService()->SetServingStatus(service, true);
+    }
+    return absl::OkStatus();
+  }
+
+  Address address() const override { return options_.listen; }
+  Address metrics_address() const override { return options_.metrics_listen; }
+
+ private:
+  ServerState ReadState() const {
+    return {.live = registry_->live().Pin()->info,
+            .queued_events = queue_.events(),
+            .sources = live_history_.sources()};
+  }
+
+  // Each of these may use those above it.
+  ServerOptions options_;
+  const std::unique_ptr<ModelRegistry> registry_;
+  ScoringQueue queue_{options_.queue};
+  History live_history_{options_.max_sources};
+  History scoped_history_;
+  Metrics metrics_{[this] { return ReadState(); }};
+  const ScoringContext context_{.queue = queue_,
+                                .model = registry_->live(),
+                                .live_history = live_history_,
+                                .scoped_history = scoped_history_,
+                                .metrics = metrics_,
+                                .clock = options_.registry.clock};
+  std::unique_ptr<prometheus::Exposer> exposer_;
+  AdminService admin_{*registry_, AdminService::Callers::kNetwork};
+  std::unique_ptr<ScoringService> scoring_;
+  std::unique_ptr<grpc::Server> grpc_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  SC_ASSIGN_OR_RETURN(auto registry, ModelRegistry::Open(options.registry));
+  SC_RETURN_IF_ERROR(registry->LoadLive());
+  spdlog::info("loaded model version {} on {}", registry->live().Pin()->info.version(),
+               registry->backend().Describe());
+  auto server = std::make_unique<RunningServer>(options, std::move(registry));
+  SC_RETURN_IF_ERROR(server->ServeMetrics());
+  SC_RETURN_IF_ERROR(server->ServeGrpc());
+  return server;
+}
+
+}  // namespace sparsecore

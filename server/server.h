@@ -1,0 +1,49 @@
+#ifndef SPARSECORE_SERVER_SERVER_H_
+#define SPARSECORE_SERVER_SERVER_H_
+
+#include <cstddef>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "engine/features/history.h"
+#include "server/models/model_registry.h"
+#include "server/rpc/address.h"
+#include "server/scoring/scoring_queue.h"
+
+namespace sparsecore {
+
+struct ServerOptions {
+  RegistryOptions registry;
+  Address listen = {"127.0.0.1", 50051};
+  Address metrics_listen = {"127.0.0.1", 9464};
+  int threads = 0;  // For scoring; 0 uses every core.
+  QueueOptions queue;
+  size_t max_sources = History::kDefaultMaxSources;
+  absl::Duration shutdown_grace = absl::Seconds(5);  // For the calls that are under way.
+};
+
+// The running service. The way of an event:
+//
+//   rpc/scoring_calls        receives its request and submits it to the
+//   scoring/scoring_queue    which bounds the waiting requests and cuts them into batches for a
+//   scoring/scoring_worker   which pins the models/live_model, has
+//   scoring/batch_scorer     run the engine, reports to metrics/, and has the call reply.
+//
+// The way of a model: rpc/admin_service -> models/model_registry -> store/ and models/live_model.
+class Server {
+ public:
+  // Returns once it serves.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
+
+  // Refuses new calls, ends idle streams, and lets the rest finish within the grace period.
+  virtual ~Server() = default;
+
+  // With the ports that were bound.
+  virtual Address address() const = 0;
+  virtual Address metrics_address() const = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_SERVER_H_

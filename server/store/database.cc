@@ -1,0 +1,161 @@
+#include "server/store/database.h"
+
+#include <chrono>
+#include <cstdarg>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "engine/base/status.h"
+#include "rocksdb/db.h"
+#include "rocksdb/env.h"
+#include "rocksdb/options.h"
+#include "server/store/store_directory.h"
+
+namespace sparsecore {
+namespace {
+
+// RocksDB's own logger aborts the process when the disk is full. Failures reach us as statuses.
+class SilentLogger : public rocksdb::Logger {
+ public:
+  using rocksdb::Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+rocksdb::Options RocksOptions(rocksdb::Env* env) {
+  rocksdb::Options options;
+  if (env != nullptr) options.env = env;
+  options.info_log = std::make_shared<SilentLogger>();
+  options.stats_dump_period_sec = 0;
+  // After a full disk, writes resume once there is room for one write buffer.
+  options.write_buffer_size = size_t{4} << 20;
+  options.allow_fallocate = false;
+  // Models go to blob files, which compaction neither reads nor copies.
+  options.enable_blob_files = true;
+  options.min_blob_size = uint64_t{32} << 10;
+  return options;
+}
+
+// RocksDB has no code of its own for this.
+bool IsHeld(const rocksdb::Status& status) {
+  const std::string text = status.ToString();
+  return absl::StrContains(text, "While lock file") ||
+         absl::StrContains(text, "lock hold by current process");
+}
+
+absl::Status Explain(const rocksdb::Status& status, const std::string& path) {
+  if (status.ok()) return absl::OkStatus();
+  if (IsHeld(status)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the store in ", path,
+        " is locked by another process, such as a running `sparsecore serve` or `train`; stop it "
+        "or wait for it, or manage a server's models with --server HOST:PORT"));
+  }
+  if (status.IsNoSpace()) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the disk that holds ", path,
+                     " is full; what was stored is intact, so free some space and try again"));
+  }
+  if (status.IsCorruption() || status.IsPathNotFound() || status.IsInvalidArgument()) {
+    return absl::DataLossError(absl::StrCat("the store in ", path, " is damaged (",
+                                            status.ToString(),
+                                            "); restore it from a copy, or train into a new one"));
+  }
+  return absl::FailedPreconditionError(absl::StrCat("can't use the store in ", path, " (",
+                                                    status.ToString(),
+                                                    "); check its permissions and its disk"));
+}
+
+rocksdb::Status OpenReadOnly(rocksdb::Options options, const std::string& path, rocksdb::DB** db) {
+  // With no limit here, RocksDB 7.8 opens a compacted store in a mode that can't read blob files.
+  options.max_open_files = 1024;
+  // Beside a writer, files come and go while they are being listed, which looks like damage.
+  constexpr int kAttempts = 8;
+  for (int attempt = 1;; ++attempt) {
+    rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, path, db);
+    if (status.ok() || attempt == kAttempts) return status;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10) * attempt);
+  }
+}
+
+}  // namespace
+
+Database::Database(std::string path) : path_(std::move(path)) {}
+
+Database::~Database() {
+  // While the lock is still held, so that this can't remove a store that another process has begun.
+  if (is_new_) RemoveStoreDirectory(path_, existing_ancestor_);
+}
+
+absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Mode mode,
+                                                         rocksdb::Env* env) {
+  std::unique_ptr<Database> database(new Database(path));
+  const absl::Status found = CheckStoreDirectory(path);
+  if (absl::IsNotFound(found) && mode == Mode::kCreate) {
+    SC_RETURN_IF_ERROR(database->Create(env));
+    return database;
+  }
+  SC_RETURN_IF_ERROR(found);
+
+  rocksdb::DB* db = nullptr;
+  SC_RETURN_IF_ERROR(Explain(mode == Mode::kReadOnly
+                                 ? OpenReadOnly(RocksOptions(env), path, &db)
+                                 : rocksdb::DB::Open(RocksOptions(env), path, &db),
+                             path));
+  database->db_.reset(db);
+  return database;
+}
+
+absl::Status Database::Create(rocksdb::Env* env) {
+  SC_ASSIGN_OR_RETURN(existing_ancestor_, MakeStoreDirectory(path_));
+  rocksdb::Options options = RocksOptions(env);
+  options.create_if_missing = true;
+  options.error_if_exists = true;
+  rocksdb::DB* db = nullptr;
+  const rocksdb::Status opened = rocksdb::DB::Open(options, path_, &db);
+  db_.reset(db);
+  // These two mean that another process got there first, and that the files are its own.
+  is_new_ = !IsHeld(opened) && !opened.IsInvalidArgument();
+  SC_RETURN_IF_ERROR(Explain(opened, path_));
+  return Explain(
+      rocksdb::WriteStringToFile(options.env, FormatFileContents(), FormatFilePath(path_),
+                                 /*should_sync=*/true),
+      path_);
+}
+
+absl::StatusOr<std::optional<std::string>> Database::Get(const std::string& key) const {
+  std::string value;
+  const rocksdb::Status status = db_->Get({}, key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  SC_RETURN_IF_ERROR(Explain(status, path_));
+  return value;
+}
+
+absl::Status Database::Scan(const std::string& prefix,
+                            const std::function<absl::Status(absl::string_view)>& visit) const {
+  // Without a bound, the iterator would read the first value past the prefix, which may be a model.
+  const std::string end = prefix + '\xff';
+  const rocksdb::Slice bound(end);
+  rocksdb::ReadOptions options;
+  options.iterate_upper_bound = &bound;
+  const std::unique_ptr<rocksdb::Iterator> entry(db_->NewIterator(options));
+  for (entry->Seek(prefix); entry->Valid(); entry->Next()) {
+    SC_RETURN_IF_ERROR(visit({entry->value().data(), entry->value().size()}));
+  }
+  return Explain(entry->status(), path_);
+}
+
+absl::Status Database::Commit(rocksdb::WriteBatch& batch) {
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  SC_RETURN_IF_ERROR(Explain(db_->Write(options, &batch), path_));
+  is_new_ = false;
+  return absl::OkStatus();
+}
+
+void Database::Settle() {
+  // If this fails the values stay in the log, which is as safe.
+  db_->Flush({}).PermitUncheckedError();
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,71 @@
+#ifndef SPARSECORE_SERVER_STORE_DATABASE_H_
+#define SPARSECORE_SERVER_STORE_DATABASE_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace rocksdb {
+class DB;
+class Env;
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace sparsecore {
+
+// A store's directory as ordered keys and values, with errors that name a remedy. What the keys
+// mean is up to the classes on top, such as ModelStore. Thread-safe.
+class Database {
+ public:
+  enum class Mode : uint8_t {
+    kReadOnly,   // A view as of now. Takes no lock, so it works beside a running server.
+    kReadWrite,  // Holds the store against other processes.
+    kCreate,     // kReadWrite, making the store if there is none.
+  };
+
+  // A store that this call makes is removed again on closing, unless a Commit() succeeded. `env`
+  // replaces the file system in tests.
+  static absl::StatusOr<std::unique_ptr<Database>> Open(const std::string& path, Mode mode,
+                                                        rocksdb::Env* env = nullptr);
+  ~Database();
+
+  const std::string& path() const { return path_; }
+
+  // Whether closing would remove the store.
+  bool is_new() const { return is_new_; }
+
+  // Unset if there is no such key. DataLoss if its value is damaged.
+  absl::StatusOr<std::optional<std::string>> Get(const std::string& key) const;
+
+  // Visits the values whose keys start with `prefix`, in key order, until a visit fails.
+  absl::Status Scan(const std::string& prefix,
+                    const std::function<absl::Status(absl::string_view value)>& visit) const;
+
+  // All of `batch` or none of it. On success it is on disk.
+  absl::Status Commit(rocksdb::WriteBatch& batch);
+
+  // Moves committed values from the log into tables and blob files. Worth it after a large commit,
+  // which every read-only open would otherwise replay.
+  void Settle();
+
+ private:
+  explicit Database(std::string path);
+
+  absl::Status Create(rocksdb::Env* env);
+
+  const std::string path_;
+  std::unique_ptr<rocksdb::DB> db_;
+  std::atomic<bool> is_new_ = false;
+  std::string existing_ancestor_;  // Of a new store; see MakeStoreDirectory().
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_STORE_DATABASE_H_
