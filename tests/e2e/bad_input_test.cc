@@ -1,0 +1,144 @@
+#include <csignal>
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "tests/e2e/product.h"
+#include "tests/support/damage.h"
+
+namespace sparsecore {
+namespace {
+
+class BadInputTest : public ProductTest {
+ protected:
+  // Scores `text` with the store and on a server, which must agree.
+  std::vector<Json> ScoreBothWays(const std::string& text, const ServerProcess& server) const {
+    const std::string file = dir_.Write("input", text);
+    const std::string out = Output({"score", file, "--store", store_});
+    EXPECT_EQ(Output({"score", file, "--server", server.address()}), out);
+    return JsonLines(out);
+  }
+
+  // Trains into a new store, and checks that the failure leaves none behind.
+  Exit TrainAfresh(const std::string& file) const {
+    Exit exit = RunBinary({"train", file, "--store", dir_.Path("new")});
+    EXPECT_FALSE(std::filesystem::exists(dir_.Path("new")));
+    return exit;
+  }
+};
+
+TEST_F(BadInputTest, ABadEventGetsItsOwnErrorAndTheRestAreScored) {
+  const ServerProcess server(store_);
+  const std::vector<Json> lines = ScoreBothWays(
+      "time,flow\n2024-01-01T00:00:00Z,1\nsoon\xff,2\n2024-01-01T00:00:02Z,3,3\n"
+      "2024-01-01T00:00:03Z,4\n",
+      server);
+  ASSERT_EQ(lines.size(), 4);
+  EXPECT_TRUE(lines[0].contains("score") && lines[3].contains("score"));
+  EXPECT_THAT(lines[1].value("error", ""), testing::HasSubstr("soon"));
+  EXPECT_THAT(lines[2].value("error", ""), testing::HasSubstr("3 cells"));
+  EXPECT_EQ(lines[2]["line"], 4);
+  EXPECT_EQ(server.Metric(R"(sparsecore_errors_total{cause="bad_event"})"), 1);
+}
+
+TEST_F(BadInputTest, ScoreFailsIfNoEventCanBeScored) {
+  const std::string file = dir_.Write("bad.jsonl", "{\"time\":\"soon\"}\n");
+  EXPECT_THAT(RunBinary({"score", file, "--store", store_}),
+              FailsNaming("no event of", "says why"));
+}
+
+TEST_F(BadInputTest, GbkBytesAreScoredAndTheOutputStaysValid) {
+  std::string text;
+  for (int line = 0; line < 100; ++line) {
+    absl::StrAppend(&text, "user ", line == 50 ? "\xb5\xc7\xc2\xbc\xca\xa7\xb0\xdc" : "login",
+                    "\n");
+  }
+  const std::vector<Json> lines = ScoreBothWays(text, ServerProcess(store_));
+  ASSERT_EQ(lines.size(), 100);
+  for (const Json& line : lines) EXPECT_TRUE(line.contains("score"));
+  EXPECT_EQ(JsonLines(Output({"parse", dir_.Path("input")})).size(), 100);
+}
+
+TEST_F(BadInputTest, ExtremeValuesGiveFiniteScoresAndTruncationIsCounted) {
+  const ServerProcess server(store_);
+  const std::vector<Json> lines =
+      ScoreBothWays(absl::StrCat("{\"source\":\"a\",\"pv\":\"NaN\"}\n\n",
+                                 "{\"source\":\"a\",\"pv\":\"1e999\"}\n{\"pv\":1e999}\n",
+                                 std::string(1 << 20, 'x'), "\n"),
+                    server);
+  ASSERT_EQ(lines.size(), 4);
+  for (const Json& line : lines) EXPECT_TRUE(line["score"] >= 0 && line["score"] <= 1) << line;
+  EXPECT_EQ(lines[3]["truncated"], true);
+  EXPECT_EQ(server.Metric("sparsecore_truncated_events_total"), 1);
+}
+
+TEST_F(BadInputTest, AMissingFileIsNamed) {
+  const std::string file = dir_.Path("absent.csv");
+  EXPECT_THAT(TrainAfresh(file), FailsNaming(file, "check the path"));
+  for (const char* command : {"score", "eval"}) {
+    EXPECT_THAT(RunBinary({command, file, "--store", store_}), FailsNaming(file, "check the path"));
+  }
+}
+
+TEST_F(BadInputTest, AMissingLabelColumnIsNamed) {
+  const std::string file = dir_.Write("unlabelled.csv", "source,flow\na,1\nb,2\n");
+  EXPECT_THAT(TrainAfresh(file), FailsNaming(file, "--label-field"));
+  EXPECT_THAT(RunBinary({"eval", file, "--store", store_}), FailsNaming("'label'", "add that"));
+}
+
+TEST_F(BadInputTest, AFileOfAttacksOnlyIsRefused) {
+  const std::string file =
+      dir_.Write("attacks.jsonl", Output({"simulate", "--events", "200", "--attack-rate", "1"}));
+  EXPECT_THAT(TrainAfresh(file), FailsNaming("attack", "normal"));
+}
+
+TEST_F(BadInputTest, AMissingStoreIsNamed) {
+  EXPECT_THAT(RunBinary({"score", events_, "--store", dir_.Path("absent")}),
+              FailsNaming("no store in", "sparsecore train"));
+}
+
+TEST_F(BadInputTest, AHeldStoreIsReportedBeforeTheFileIsRead) {
+  const ServerProcess server(store_);
+  EXPECT_THAT(RunBinary({"train", dir_.Path("absent.csv"), "--store", store_}),
+              FailsNaming("locked by another process", "stop it"));
+  EXPECT_THAT(RunBinary({"models", "rollback", "--store", store_}),
+              FailsNaming("locked by another process", "--server"));
+}
+
+TEST_F(BadInputTest, ADamagedModelIsNamedAndCanBeRolledBackButNotActivated) {
+  const std::string before = Output({"score", events_, "--store", store_});
+  TrainAnother();
+  FlipMiddleByte(NewestBlob(store_));
+  const auto names_damage = FailsNaming("version 2", "models rollback");
+  EXPECT_THAT(RunBinary({"score", events_, "--store", store_}), names_damage);
+  EXPECT_THAT(RunBinary({"serve", "--store", store_, "--listen", "127.0.0.1:0", "--metrics-listen",
+                         "127.0.0.1:0"}),
+              names_damage);
+
+  Output({"models", "rollback", "--store", store_});
+  const ServerProcess server(store_);
+  EXPECT_THAT(RunBinary({"models", "activate", "2", "--server", server.address()}), names_damage);
+  EXPECT_TRUE(Output({"score", events_, "--server", server.address()}) == before);
+}
+
+TEST_F(BadInputTest, APortInUseIsAnError) {
+  const std::string copy = dir_.Path("copy");
+  std::filesystem::copy(store_, copy);
+  const ServerProcess server(store_);
+  EXPECT_THAT(RunBinary({"serve", "--store", copy, "--listen", server.address(), "--metrics-listen",
+                         "127.0.0.1:0"}),
+              FailsNaming("in use", "with --listen"));
+  EXPECT_THAT(RunBinary({"serve", "--store", copy, "--listen", "127.0.0.1:0", "--metrics-listen",
+                         server.metrics_address()}),
+              FailsNaming("in use", "with --metrics-listen"));
+}
+
+TEST_F(BadInputTest, AnUnreachableServerIsNamed) {
+  ServerProcess server(store_);
+  server.Signal(SIGINT);
+  EXPECT_EQ(server.Wait().code, 0);
+  EXPECT_THAT(RunBinary({"score", events_, "--server", server.address()}),
+              FailsNaming(server.address(), "sparsecore serve"));
+}
+
+}  // namespace
+}  // namespace sparsecore

@@ -1,0 +1,88 @@
+#include "tests/e2e/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <iterator>
+#include <utility>
+
+namespace sparsecore {
+
+Process::Process(std::vector<std::string> arguments, Piped piped, const std::string& other_path)
+    : piped_(piped) {
+  arguments.insert(arguments.begin(), SPARSECORE_BINARY);
+  std::vector<char*> argv(arguments.size() + 1);
+  for (size_t index = 0; index < arguments.size(); ++index) argv[index] = arguments[index].data();
+
+  int in[2];
+  int out[2];
+  EXPECT_EQ(pipe2(in, O_CLOEXEC), 0);
+  EXPECT_EQ(pipe2(out, O_CLOEXEC), 0);
+  const std::string other = other_path.empty() ? dir_.Path("other") : other_path;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, in[0], STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, out[1],
+                                   piped == Piped::kOut ? STDOUT_FILENO : STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, piped == Piped::kOut ? STDERR_FILENO : STDOUT_FILENO,
+                                   other.c_str(), O_WRONLY | O_CREAT, 0600);
+  EXPECT_EQ(posix_spawn(&pid_, argv[0], &actions, nullptr, argv.data(), environ), 0);
+  posix_spawn_file_actions_destroy(&actions);
+  close(in[0]);
+  close(out[1]);
+  input_ = in[1];
+  output_ = fdopen(out[0], "r");
+}
+
+Process::~Process() {
+  if (pid_ == 0) return;
+  Signal(SIGKILL);
+  Wait();
+}
+
+void Process::Write(absl::string_view input) const {
+  EXPECT_EQ(write(input_, input.data(), input.size()), std::ssize(input));
+}
+
+void Process::Signal(int signal) const {
+  ASSERT_GT(pid_, 0);
+  kill(pid_, signal);
+}
+
+std::string Process::ReadLine() {
+  std::string line;
+  while (output_ != nullptr && !line.ends_with('\n')) {
+    const int byte = std::getc(output_);
+    if (byte == EOF) break;
+    line.push_back(static_cast<char>(byte));
+  }
+  return line;
+}
+
+void Process::ClosePipe() {
+  if (output_ != nullptr) std::fclose(std::exchange(output_, nullptr));
+}
+
+Exit Process::Wait() {
+  close(input_);
+  Exit exit;
+  for (std::string line = ReadLine(); !line.empty(); line = ReadLine()) exit.out += line;
+  ClosePipe();
+
+  int status = 0;
+  rusage usage{};
+  wait4(std::exchange(pid_, 0), &status, 0, &usage);
+  exit.code = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+  exit.peak_kilobytes = usage.ru_maxrss;
+  std::ifstream other(dir_.Path("other"));
+  exit.err.assign(std::istreambuf_iterator<char>(other), {});
+  if (piped_ == Piped::kErr) std::swap(exit.out, exit.err);
+  return exit;
+}
+
+}  // namespace sparsecore

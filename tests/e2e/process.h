@@ -1,0 +1,58 @@
+#ifndef SPARSECORE_TESTS_E2E_PROCESS_H_
+#define SPARSECORE_TESTS_E2E_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "tests/support/temp_dir.h"
+
+namespace sparsecore {
+
+struct Exit {
+  int code = 0;  // Negative for a signal.
+  std::string out;
+  std::string err;
+  int64_t peak_kilobytes = 0;
+};
+
+// A run of the real binary. One output is a pipe that can be read while it runs; the other is kept
+// in a file, so that neither can fill up and block it.
+class Process {
+ public:
+  enum class Piped : uint8_t { kOut, kErr };
+
+  // `other_path` replaces the file that keeps the other output.
+  explicit Process(std::vector<std::string> arguments, Piped piped = Piped::kOut,
+                   const std::string& other_path = "");
+  ~Process();  // Kills it if it still runs.
+
+  void Write(absl::string_view input) const;
+  void Signal(int signal) const;
+
+  // Waits for the next line of the piped output. Empty at its end.
+  std::string ReadLine();
+  void ClosePipe();
+
+  // Ends its input and waits for it.
+  Exit Wait();
+
+ private:
+  const TempDir dir_;
+  const Piped piped_;
+  pid_t pid_ = 0;
+  int input_ = -1;
+  std::FILE* output_ = nullptr;
+};
+
+inline Exit RunBinary(std::vector<std::string> arguments) {
+  return Process(std::move(arguments)).Wait();
+}
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TESTS_E2E_PROCESS_H_

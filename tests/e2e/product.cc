@@ -1,0 +1,100 @@
+#include "tests/e2e/product.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+
+namespace sparsecore {
+namespace {
+
+// From just after `start` up to the next `end`. Empty if there is no `start`.
+std::string Between(const std::string& text, const std::string& start, char end) {
+  const size_t found = text.find(start);
+  if (found == std::string::npos) return "";
+  const size_t from = found + start.size();
+  return text.substr(from, text.find(end, from) - from);
+}
+
+std::string FetchMetrics(uint16_t port) {
+  const int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  EXPECT_EQ(connect(connection, reinterpret_cast<const sockaddr*>(&address), sizeof(address)), 0);
+  const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";
+  EXPECT_EQ(write(connection, request.data(), request.size()), std::ssize(request));
+  std::string page;
+  char buffer[4096];
+  for (ssize_t size = 0; (size = read(connection, buffer, sizeof(buffer))) > 0;) {
+    page.append(buffer, size);
+  }
+  close(connection);
+  return page;
+}
+
+struct SharedTraining {
+  explicit SharedTraining(size_t test_events) {
+    const std::string file =
+        dir.Write("train.jsonl", Output({"simulate", "--events", "12000", "--attack-rate", "0.1"}));
+    Output({"train", file, "--store", dir.Path("store"), "--steps", "150"});
+    dir.Write("events.jsonl", Output({"simulate", "--events", std::to_string(test_events),
+                                      "--attack-rate", "0.1", "--seed", "2"}));
+  }
+
+  const TempDir dir;
+};
+
+}  // namespace
+
+std::string Output(std::vector<std::string> arguments) {
+  const Exit exit = RunBinary(std::move(arguments));
+  EXPECT_EQ(exit.code, 0) << exit.err;
+  return exit.out;
+}
+
+std::vector<std::string> Lines(const std::string& text) {
+  return absl::StrSplit(text, '\n', absl::SkipEmpty());
+}
+
+std::vector<Json> JsonLines(const std::string& text) {
+  std::vector<Json> lines;
+  for (const std::string& line : Lines(text)) lines.push_back(Json::parse(line));
+  return lines;
+}
+
+ServerProcess::ServerProcess(const std::string& store)
+    : Process({"serve", "--store", store, "--listen", "127.0.0.1:0", "--metrics-listen",
+               "127.0.0.1:0", "--threads", "3"},
+              Piped::kErr) {
+  std::string log;
+  while (address_.empty()) {
+    const std::string line = ReadLine();
+    if (line.empty()) break;
+    log += line;
+    address_ = Between(line, "listening on ", '\n');
+  }
+  EXPECT_NE(address_, "") << log;
+  metrics_address_ = Between(log, "metrics at http://", '/');
+}
+
+double ServerProcess::Metric(const std::string& series) const {
+  const int port = std::stoi(Between(metrics_address_, ":", '\0'));
+  const std::string value = Between(FetchMetrics(port), "\n" + series + " ", '\n');
+  return value.empty() ? -1 : std::stod(value);
+}
+
+ProductTest::ProductTest() {
+  static const SharedTraining shared(kEvents);
+  std::filesystem::copy(shared.dir.Path("store"), store_);
+  std::filesystem::copy(shared.dir.Path("events.jsonl"), events_);
+}
+
+void ProductTest::TrainAnother() const {
+  Output({"train", events_, "--store", store_, "--steps", "10"});
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,275 @@
+#include <deque>
+#include <future>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "engine/base/random.h"
+#include "server/scoring/limits.h"
+#include "server/scoring/scoring_worker.h"
+#include "tests/support/fake_model.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsecore {
+namespace {
+
+using absl::StatusCode;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Optional;
+
+class ScoringTest : public testing::Test {
+ protected:
+  struct Call {
+    v1::ScoreRequest request;
+    v1::ScoreResponse response;
+    std::optional<absl::Status> status;  // Unset until it is done.
+  };
+
+  ScoringTest() {
+    model_.Publish(FakeVersion(1, 3, [this](size_t events) { return on_run_(events); }));
+  }
+
+  // Event i comes i squared seconds after the first, so each gap tells which pair it lies between.
+  Call& NewCall(int events, const std::string& source = "pump") {
+    Call& call = calls_.emplace_back();
+    for (int index = 0; index < events; ++index) {
+      v1::Event& event = *call.request.add_events();
+      event.set_text("pressure high");
+      event.set_source(source);
+      event.mutable_time()->set_seconds(1'700'000'000 + int64_t{index} * index);
+    }
+    return call;
+  }
+
+  absl::Status Submit(Call& call, ScoreJob job = {}) {
+    job.request = &call.request;
+    job.response = &call.response;
+    job.done = [&call](const absl::Status& status) {
+      EXPECT_FALSE(call.status.has_value());
+      call.status = status;
+    };
+    return queue_.Submit(std::move(job), now_);
+  }
+
+  void ScoreAll() {
+    ScoringWorker worker(context_, [] {});
+    while (worker.ScoreNextBatch()) {
+    }
+  }
+
+  // The gaps between the last three events of `source`, latest first.
+  std::vector<float> LastGaps(const std::string& source) {
+    Record probe;
+    probe.Add("source", source);
+    const auto version = model_.Pin();
+    Scorer scorer;
+    scorer.Start(*version->loaded);
+    EXPECT_OK(scorer.Add(probe, live_history_));
+    return {scorer.snapshot().gaps[1], scorer.snapshot().gaps[2]};
+  }
+
+  absl::Time now_ = absl::UnixEpoch();
+  std::vector<size_t> batches_;
+  FakeModel::OnRun on_run_ = [this](size_t events) {
+    batches_.push_back(events);
+    return absl::OkStatus();
+  };
+  std::deque<Call> calls_;
+  ScoringQueue queue_{{.max_events = 100, .max_bytes = 1 << 20, .batch_events = 8}};
+  LiveModel model_;
+  History live_history_;
+  History scoped_history_;
+  Metrics metrics_{[] { return ServerState(); }};
+  const ScoringContext context_{queue_,          model_,   live_history_,
+                                scoped_history_, metrics_, [this] { return now_; }};
+};
+
+TEST_F(ScoringTest, ALoneEventIsScoredWithoutWaitingForOthers) {
+  Call& call = NewCall(1);
+  ASSERT_OK(Submit(call));
+  ScoreAll();
+  EXPECT_THAT(call.status, Optional(absl::OkStatus()));
+  EXPECT_NEAR(call.response.results(0).score(), 0.9526, 1e-4);
+  EXPECT_TRUE(call.response.results(0).alert());
+  EXPECT_EQ(call.response.results(0).model_version(), 1);
+}
+
+TEST_F(ScoringTest, CallsThatWaitTogetherShareABatch) {
+  for (const int events : {1, 0, 2, 3, 4}) ASSERT_OK(Submit(NewCall(events)));
+  ScoreAll();
+  EXPECT_THAT(batches_, ElementsAre(8, 2));
+  for (const Call& call : calls_) EXPECT_THAT(call.status, Optional(absl::OkStatus()));
+  EXPECT_EQ(queue_.events(), 0);
+}
+
+TEST_F(ScoringTest, ALargeCallDoesNotHoldUpASmallOne) {
+  Call& large = NewCall(80);
+  Call& small = NewCall(1);
+  ASSERT_OK(Submit(large));
+  ASSERT_OK(Submit(small));
+  ScoringWorker worker(context_, [] {});
+  worker.ScoreNextBatch();
+  worker.ScoreNextBatch();
+  EXPECT_TRUE(small.status.has_value());
+  EXPECT_FALSE(large.status.has_value());
+}
+
+TEST_F(ScoringTest, ACallsNextSliceWaitsUntilTheLastHasAdvancedHistory) {
+  ASSERT_OK(Submit(NewCall(12)));
+  std::vector<ScoringQueue::Slice> first;
+  std::vector<ScoringQueue::Slice> second;
+  queue_.Take(now_, first);
+  queue_.Take(now_, second);
+  EXPECT_TRUE(second.empty());
+  EXPECT_TRUE(queue_.Release(first));
+  queue_.Take(now_, second);
+  ASSERT_EQ(second.size(), 1);
+  EXPECT_EQ(second[0].begin, 8);
+  EXPECT_EQ(second[0].end, 12);
+}
+
+TEST_F(ScoringTest, AnotherWorkerHelpsWhileTheModelRunsAndTheCallWaitsForBoth) {
+  std::promise<void> running;
+  std::promise<void> resume;
+  on_run_ = [&](size_t events) {
+    if (events == 8) {
+      running.set_value();
+      resume.get_future().wait();
+    }
+    return absl::OkStatus();
+  };
+  Call& call = NewCall(12);
+  ASSERT_OK(Submit(call));
+  bool called_for_help = false;
+  std::thread first(
+      [&] { ScoringWorker(context_, [&] { called_for_help = true; }).ScoreNextBatch(); });
+  running.get_future().wait();
+  ScoreAll();
+  EXPECT_TRUE(called_for_help);
+  EXPECT_TRUE(call.response.results(11).has_score());
+  EXPECT_FALSE(call.status.has_value());
+  resume.set_value();
+  first.join();
+  EXPECT_THAT(call.status, Optional(absl::OkStatus()));
+}
+
+TEST_F(ScoringTest, ManyWorkersScoreEveryEventAndKeepEachSourceInOrder) {
+  on_run_ = [](size_t) { return absl::OkStatus(); };
+  Random random(1);
+  for (int index = 0; index < 200; ++index) {
+    const int events = 3 + static_cast<int>(random.Below(40));
+    ASSERT_OK(Submit(NewCall(events, absl::StrCat("pump", index)), {.paced = true}));
+  }
+  {
+    std::vector<std::jthread> workers(4);
+    for (std::jthread& worker : workers) worker = std::jthread([this] { ScoreAll(); });
+  }
+  for (const Call& call : calls_) {
+    EXPECT_THAT(call.status, Optional(absl::OkStatus()));
+    for (const v1::ScoreResult& result : call.response.results()) EXPECT_TRUE(result.has_score());
+    const int last = call.request.events_size() - 1;
+    EXPECT_THAT(LastGaps(call.request.events(0).source()), ElementsAre(2 * last - 1, 2 * last - 3));
+  }
+}
+
+TEST_F(ScoringTest, AFullQueueRefusesWithoutTouchingHistoryAndThenRecovers) {
+  ASSERT_OK(Submit(NewCall(100)));
+  Call& refused = NewCall(1, "valve");
+  EXPECT_THAT(Submit(refused), FailsWith(StatusCode::kUnavailable, "queue is full"));
+  ScoreAll();
+  EXPECT_FALSE(refused.status.has_value());
+  EXPECT_EQ(live_history_.sources(), 1);
+  EXPECT_OK(Submit(refused));
+}
+
+TEST_F(ScoringTest, TheQueueIsBoundedInBytesButAnEmptyOneTakesAnyCall) {
+  Call& large = NewCall(1);
+  large.request.mutable_events(0)->set_text(std::string(2 << 20, 'x'));
+  ASSERT_OK(Submit(large));
+  EXPECT_THAT(Submit(NewCall(1)), FailsWith(StatusCode::kUnavailable, "queue is full"));
+  EXPECT_OK(Submit(NewCall(1), {.paced = true}));
+}
+
+TEST_F(ScoringTest, RefusesMoreEventsThanTheLimit) {
+  EXPECT_THAT(Submit(NewCall(kMaxRequestEvents + 1)),
+              FailsWith(StatusCode::kInvalidArgument, "smaller batches"));
+}
+
+TEST_F(ScoringTest, AnExpiredCallIsNotScoredAndLeavesNoHistory) {
+  Call& call = NewCall(20);
+  ASSERT_OK(Submit(call, {.deadline = now_ + absl::Seconds(1)}));
+  now_ += absl::Seconds(2);
+  ScoreAll();
+  EXPECT_THAT(call.status, Optional(FailsWith(StatusCode::kDeadlineExceeded, "deadline")));
+  EXPECT_THAT(batches_, ElementsAre());
+  EXPECT_EQ(live_history_.sources(), 0);
+  EXPECT_EQ(queue_.events(), 0);
+}
+
+TEST_F(ScoringTest, ClosingRefusesNewCallsAndGivesTheRestUntilItsDeadline) {
+  Call& quick = NewCall(8);
+  Call& slow = NewCall(20);
+  ASSERT_OK(Submit(quick));
+  ASSERT_OK(Submit(slow));
+  queue_.Close(now_ + absl::Seconds(2));
+  EXPECT_EQ(Submit(NewCall(1)), ShuttingDownError());
+  on_run_ = [this](size_t) {
+    now_ += absl::Seconds(1);
+    return absl::OkStatus();
+  };
+  ScoreAll();
+  EXPECT_THAT(quick.status, Optional(absl::OkStatus()));
+  EXPECT_THAT(slow.status, Optional(ShuttingDownError()));
+}
+
+TEST_F(ScoringTest, ABadEventGetsItsOwnErrorAndTheRestAreScored) {
+  Call& call = NewCall(3);
+  call.request.mutable_events(1)->clear_time();
+  v1::Event::Field& field = *call.request.mutable_events(1)->add_fields();
+  field.set_name("time");
+  field.set_value("soon");
+  ASSERT_OK(Submit(call));
+  ScoreAll();
+  EXPECT_THAT(call.response.results(1).error(), HasSubstr("soon"));
+  EXPECT_FALSE(call.response.results(1).has_score());
+  EXPECT_TRUE(call.response.results(0).has_score() && call.response.results(2).has_score());
+}
+
+TEST_F(ScoringTest, AFailingModelFailsTheCall) {
+  on_run_ = [](size_t) { return absl::InternalError("device lost"); };
+  Call& call = NewCall(20);
+  ASSERT_OK(Submit(call));
+  ScoreAll();
+  EXPECT_THAT(call.status, Optional(absl::InternalError("device lost")));
+  EXPECT_EQ(queue_.events(), 0);
+}
+
+TEST_F(ScoringTest, AScopedCallLeavesLiveHistoryAlone) {
+  Call& call = NewCall(3);
+  call.request.set_history_scope(7);
+  ASSERT_OK(Submit(call));
+  ScoreAll();
+  EXPECT_EQ(live_history_.sources(), 0);
+  EXPECT_EQ(scoped_history_.sources(), 1);
+}
+
+TEST(LiveModelTest, APinnedVersionOutlivesItsReplacementAndIsFreedByThePublisher) {
+  std::thread::id freed_on;
+  std::shared_ptr<void> watch(nullptr, [&](void*) { freed_on = std::this_thread::get_id(); });
+  LiveModel live;
+  live.Publish(FakeVersion(1, 0, [watch = std::move(watch)](size_t) { return absl::OkStatus(); }));
+
+  std::shared_ptr<const LoadedVersion> pin = live.Pin();
+  std::thread publisher([&] { live.Publish(FakeVersion(2)); });
+  const std::thread::id publisher_id = publisher.get_id();
+  while (live.Pin()->info.version() != 2) std::this_thread::yield();
+  EXPECT_EQ(pin->info.version(), 1);
+  EXPECT_EQ(freed_on, std::thread::id());
+  pin.reset();
+  publisher.join();
+  EXPECT_EQ(freed_on, publisher_id);
+}
+
+}  // namespace
+}  // namespace sparsecore
