@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 
@@ -37,6 +38,7 @@ enum class Facet : uint8_t {
   kKnot = 17,
   kMagnitude = 18,
   kRun = 19,
+  kAssigned = 20,
 };
 
 // Says what an event's features are, and in which token each goes. Fitting and featurising both
@@ -141,6 +143,7 @@ class FeatureWalk {
       if (Words(token, text) == 1) continue;
       sink_.Value(token, Combine(field.name, Facet::kPiece), HashBytes(text));
       Trigrams(token, text);
+      Assignment(token, text);
     }
   }
 
@@ -165,6 +168,21 @@ class FeatureWalk {
       last_word_ = word;
     }
     return count;
+  }
+
+  // For name=value, the kinds of character in the value: a quote is usual after some names and an
+  // injection after others.
+  void Assignment(size_t token, absl::string_view text) {
+    const size_t equals = text.find('=');
+    if (equals == absl::string_view::npos) return;
+    const uint64_t name = Combine(HashBytes(text.substr(0, equals)), Facet::kAssigned);
+    std::bitset<129> seen;
+    for (const char c : text.substr(equals + 1)) {
+      const size_t kind =
+          absl::ascii_isalpha(c) ? 'a' : std::min<size_t>(static_cast<uint8_t>(c), 128);
+      if (!seen[kind]) sink_.Flag(token, Combine(name, kind), 1);
+      seen[kind] = true;
+    }
   }
 
   void Trigrams(size_t token, absl::string_view text) {
