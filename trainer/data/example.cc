@@ -48,6 +48,8 @@ std::string EncodeExample(const Example& example) {
     field.set_value(value.data(), value.size());
   }
   data.set_attack(example.attack);
+  data.set_feedback_id(example.feedback_id);
+  data.set_misjudged(example.misjudged);
   const Snapshot& history = example.history;
   data.mutable_shapes()->Add(history.shapes.begin(), history.shapes.begin() + history.depth);
   data.mutable_gaps()->Add(history.gaps.begin(), history.gaps.begin() + history.depth);
@@ -73,6 +75,8 @@ absl::StatusOr<Example> DecodeExample(absl::string_view bytes) {
     example.record.Add(field.name(), field.value());
   }
   example.attack = data.attack();
+  example.feedback_id = data.feedback_id();
+  example.misjudged = data.misjudged();
   return example;
 }
 

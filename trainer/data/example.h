@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_TRAINER_DATA_EXAMPLE_H_
 #define SPARSECORE_TRAINER_DATA_EXAMPLE_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,11 @@ namespace sparsecore {
 struct Example {
   Record record;
   Snapshot history;
-  std::string attack;  // Empty for normal traffic.
+  std::string attack;        // Empty for normal traffic.
+  uint64_t feedback_id = 0;  // The feedback that it came from; 0 if from a training file.
+  // In a guard set: the model that was being made when it joined got it wrong. Limits are held
+  // against this too, so that many small losses can't add up to a large one.
+  bool misjudged = false;
 
   bool is_attack() const { return !attack.empty(); }
   bool operator==(const Example&) const = default;
