@@ -1,4 +1,5 @@
 sparsecore_proto(sparsecore_model_proto FILES model.proto)
 sparsecore_proto(sparsecore_version_proto FILES version.proto)
+sparsecore_proto(sparsecore_health_proto FILES health.proto)
 sparsecore_proto(sparsecore_api_proto FILES admin.proto scoring.proto GRPC
   PUBLIC sparsecore_version_proto PkgConfig::grpc)

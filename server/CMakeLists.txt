@@ -20,7 +20,9 @@ sparsecore_library(sparsecore_server
     server.cc
     text/text.cc
   PUBLIC sparsecore_api_proto sparsecore_engine sparsecore_store PkgConfig::prometheus
-  PRIVATE ${GRPC_REFLECTION_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::re2 spdlog::spdlog)
+  PRIVATE
+    sparsecore_health_proto
+    ${GRPC_REFLECTION_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::re2 spdlog::spdlog)
 
 add_executable(sparsecore
   cli/clients/admin_client.cc

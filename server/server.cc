@@ -10,6 +10,7 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "prometheus/exposer.h"
+#include "proto/health.pb.h"
 #include "server/metrics/metrics.h"
 #include "server/rpc/admin_service.h"
 #include "server/rpc/scoring_service.h"
@@ -55,6 +56,7 @@ class RunningServer final : public Server {
 
   absl::Status ServeGrpc() {
     grpc::EnableDefaultHealthCheckService(true);
+    google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     // By default a second server would silently share the port, and half of the traffic.

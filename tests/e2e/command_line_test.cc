@@ -104,6 +104,9 @@ TEST_F(CommandLineTest, TheModelRemembersItsFieldsAlsoOnAServer) {
 }
 
 TEST_F(CommandLineTest, FreshSourcesAndValuesLeaveMemoryFlat) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer holds on to freed memory";
+#endif
   const auto peak_kilobytes = [&](int events) {
     Random random(1);
     std::ofstream file(dir_.Path("flood.jsonl"));
@@ -117,9 +120,6 @@ TEST_F(CommandLineTest, FreshSourcesAndValuesLeaveMemoryFlat) {
     EXPECT_EQ(exit.code, 0) << exit.err;
     return exit.peak_kilobytes;
   };
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "AddressSanitizer holds on to freed memory";
-#endif
   const int64_t few = peak_kilobytes(30'000);
   EXPECT_LT(peak_kilobytes(200'000), few + 8'000);
 }

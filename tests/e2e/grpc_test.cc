@@ -1,3 +1,4 @@
+#include <atomic>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -12,6 +13,8 @@
 namespace sparsecore {
 namespace {
 
+using testing::HasSubstr;
+
 class GrpcTest : public ProductTest {
  protected:
   static v1::ScoreRequest RequestOf(const std::string& line, int copies = 1) {
@@ -25,7 +28,7 @@ class GrpcTest : public ProductTest {
     return stub_.Score(&context, request, &response_);
   }
 
-  // For the standard services, whose messages Debian does not ship. Returns the encoded reply.
+  // For the standard services, in their wire format. Returns the encoded reply.
   std::string CallStandard(const char* method, const std::string& encoded_request) {
     google::protobuf::BoolValue request;  // Any message carries fields that it does not know.
     request.ParseFromString(encoded_request);
@@ -105,11 +108,13 @@ TEST_F(GrpcTest, AnswersHealthChecksAndReflection) {
   const std::string serving = "\x08\x01";
   EXPECT_EQ(CallStandard("/grpc.health.v1.Health/Check", ""), serving);
   EXPECT_EQ(CallStandard("/grpc.health.v1.Health/Check", "\x0a\x15sparsecore.v1.Scoring"), serving);
+
+  const char* reflect = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
   const std::string list_services = "\x3a\x01*";
-  EXPECT_THAT(
-      CallStandard("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", list_services),
-      testing::AllOf(testing::HasSubstr("sparsecore.v1.Scoring"),
-                     testing::HasSubstr("sparsecore.v1.Admin")));
+  EXPECT_THAT(CallStandard(reflect, list_services), HasSubstr("sparsecore.v1.Admin"));
+  const std::string describe = "\x22\x15";  // A symbol of 21 bytes.
+  EXPECT_THAT(CallStandard(reflect, describe + "sparsecore.v1.Scoring"), HasSubstr("ScoreStream"));
+  EXPECT_THAT(CallStandard(reflect, describe + "grpc.health.v1.Health"), HasSubstr("NOT_SERVING"));
 }
 
 TEST_F(GrpcTest, MetricsMatchWhatCallersSaw) {
@@ -136,7 +141,7 @@ TEST_F(GrpcTest, SigtermEndsAnIdleStreamAndExitsCleanly) {
   EXPECT_FALSE(stream->Read(&response_));
   const grpc::Status status = stream->Finish();
   EXPECT_EQ(status.error_code(), grpc::UNAVAILABLE);
-  EXPECT_THAT(status.error_message(), testing::HasSubstr("shutting down"));
+  EXPECT_THAT(status.error_message(), HasSubstr("shutting down"));
   EXPECT_EQ(server_.Wait().code, 0);
 }
 
