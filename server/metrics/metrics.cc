@@ -10,7 +10,6 @@
 #include "prometheus/registry.h"
 
 namespace sparsecore {
-namespace {
 
 using prometheus::Counter;
 using prometheus::Gauge;
@@ -40,8 +39,6 @@ class BulkHistogram {
   const std::vector<double> bounds_;
   prometheus::Histogram& histogram_;
 };
-
-}  // namespace
 
 class Metrics::Families : public prometheus::Collectable {
  public:
