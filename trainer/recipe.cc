@@ -35,10 +35,10 @@ Recipe Recipe::For(Preset preset) {
                     .head_width = 64},
           .max_tokens = 16,
           .batch = 128,
-          .epochs = 8,
-          .least_steps = 1000,
-          .most_steps = 12'000,
-          .rates = {.embedding = 3e-3F, .matrices = 2e-3F, .weight_decay = 0.1F},
+          .epochs = 3,
+          .least_steps = 1200,
+          .most_steps = 4000,
+          .rates = {.embedding = 5e-3F, .matrices = 5e-3F, .weight_decay = 0.1F},
           .step = {.drop_history = 0.05, .drop_feature = 0.05}};
 }
 

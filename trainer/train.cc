@@ -63,10 +63,9 @@ class TrainingRun {
     FitFeatures();
     model_.weights = InitialWeights(recipe_.shape, RowsWorthTraining(), random_);
     SC_RETURN_IF_ERROR(FitWeights(report));
-    if (options_.dense) model_.weights = model_.weights.Select(Mask::Filled(recipe_.shape, true));
+    FillRowBudget();
     Validate();
-    result_.memory = {.replay = CopyOf(BalancedSample(split_.training, kReplayQuota, random_)),
-                      .guard = CopyOf(BalancedSample(split_.validation, kGuardQuota, random_))};
+    Remember();
     result_.training_events = std::ssize(split_.training);
     result_.step_backs = timetable_.step_backs();
     result_.model = std::move(model_);
@@ -130,6 +129,25 @@ class TrainingRun {
                                                                  timetable_.sparsity_level()));
     model_.weights = optimiser.trained().Select(mask);
     if (!timetable_.pruning_is_soft()) optimiser.Restrict(mask);
+  }
+
+  // Rows that training never met are live too, as zeros, as far as the budget goes. They are the
+  // first to make way when a later round revives others, so its sparsity stays exactly the same.
+  void FillRowBudget() {
+    const Budget budget = BudgetFor(recipe_.shape, SparsityTargets(), options_.dense ? 0 : 1);
+    Mask mask = model_.weights.LiveMask();
+    for (size_t channel = 0, live = model_.weights.embedding.live_rows(); live < budget.rows;
+         ++channel) {
+      live += mask.rows[channel] ? 0 : 1;
+      mask.rows[channel] = true;
+    }
+    model_.weights = model_.weights.Select(mask);
+  }
+
+  void Remember() {
+    result_.memory = {.replay = CopyOf(BalancedSample(split_.training, kReplayQuota, random_)),
+                      .guard = CopyOf(BalancedSample(split_.validation, kGuardQuota, random_))};
+    MarkMisjudged(model_, result_.memory.guard, pool_);
   }
 
   double ProbeValidation() { return Evaluate(ScoreExamples(model_, probe_, pool_), 0.5F).pr_auc; }

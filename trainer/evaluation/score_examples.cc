@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/model/forward.h"
+#include "trainer/data/selection.h"
 #include "trainer/data/tiles.h"
 
 namespace sparsecore {
@@ -19,6 +20,13 @@ std::vector<Outcome> ScoreExamples(const Model& model, const Selection& examples
     }
   });
   return outcomes;
+}
+
+void MarkMisjudged(const Model& model, std::span<Example> examples, ThreadPool& pool) {
+  const std::vector<Outcome> outcomes = ScoreExamples(model, SelectAll(examples), pool);
+  for (size_t i = 0; i < examples.size(); ++i) {
+    examples[i].misjudged = (outcomes[i].score >= model.threshold) != examples[i].is_attack();
+  }
 }
 
 }  // namespace sparsecore

@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_TRAINER_EVALUATION_SCORE_EXAMPLES_H_
 #define SPARSECORE_TRAINER_EVALUATION_SCORE_EXAMPLES_H_
 
+#include <span>
 #include <vector>
 
 #include "engine/model/model.h"
@@ -12,6 +13,9 @@ namespace sparsecore {
 
 // The scores that the CPU back end would give, in order. They point to the examples' labels.
 std::vector<Outcome> ScoreExamples(const Model& model, const Selection& examples, ThreadPool& pool);
+
+// Sets each example's `misjudged` by whether `model` gets it wrong.
+void MarkMisjudged(const Model& model, std::span<Example> examples, ThreadPool& pool);
 
 }  // namespace sparsecore
 
