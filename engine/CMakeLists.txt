@@ -28,6 +28,7 @@ sparsecore_library(sparsecore_engine
     features/feature_fitter.cc
     features/featuriser.cc
     features/history.cc
+    features/incidentals.cc
     features/masked_text.cc
     features/source_history.cc
     model/forward.cc

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "engine/base/hash.h"
+#include "engine/features/incidentals.h"
 
 namespace sparsecore {
 namespace {
@@ -25,14 +26,6 @@ std::optional<double> ReadNumber(absl::string_view text) {
     return std::nullopt;
   }
   return number + 0.0;  // Turns -0 into 0.
-}
-
-// From 2001 to 2039, in seconds, milliseconds, microseconds or nanoseconds.
-bool IsUnixTime(double number) {
-  for (double unit = 1e9; unit <= 1e18 && number >= unit; unit *= 1e3) {
-    if (number < 2.2 * unit) return true;
-  }
-  return false;
 }
 
 // Whether the digits are part of a name, as in plc-07 or 10.0.0.5. Dates, times, and ids have a
@@ -64,10 +57,10 @@ void Digest::Read(const Event& event) {
     const auto [name, value] = event.fields[i];
     DigestField& field = fields_.emplace_back();
     field.name = HashBytes(name);
-    if (NamesAnId(name)) continue;
+    if (NamesAnIdOrADate(name)) continue;
     if (const std::optional<double> number = ReadNumber(value); !number) {
       ReadText(value, field);
-    } else if (!IsUnixTime(*number)) {
+    } else if (!IsTimeAsNumber(name, *number)) {
       field.kind = DigestField::Kind::kNumber;
       field.number = *number;
       field.value = Combine(1, std::bit_cast<uint64_t>(*number));

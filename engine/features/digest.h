@@ -14,7 +14,7 @@ struct DigestField {
   enum class Kind : uint8_t {
     kNumber,
     kText,
-    kMasked,  // A process id, a one-off id or a Unix time: only its presence counts.
+    kMasked,  // A process id, a one-off id or a date: only its presence counts.
   };
 
   uint64_t name = 0;   // Hash.

@@ -17,6 +17,13 @@ constexpr size_t kSampleSize = 8192;
 constexpr size_t kKnotIntervals = 64;
 constexpr size_t kLeastCounterEvents = 100;
 
+// A row number starts again with each file. A tank that fills and is emptied does so far more
+// often.
+bool OnlyCountsUp(size_t seen, size_t rises) {
+  constexpr size_t kMostRestarts = 32;
+  return seen >= kLeastCounterEvents && seen - 1 - rises <= std::min(seen / 1000, kMostRestarts);
+}
+
 // Quantiles in which a value weighs the root of its count: a field that is nearly always 0 still
 // gets knots for its other values.
 std::vector<double> Quantiles(std::vector<double> sample) {
@@ -72,7 +79,7 @@ FeatureSpace FeatureFitter::Finish() && {
     if (count >= kCommonCount) space_.common.insert(value);
   }
   for (auto& [key, q] : quantities_) {
-    if (q.seen >= kLeastCounterEvents && q.rises * 100 >= (q.seen - 1) * 99) {
+    if (OnlyCountsUp(q.seen, q.rises)) {
       space_.counters.insert(key);
       continue;
     }

@@ -1,10 +1,10 @@
 #include "engine/features/masked_text.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "engine/features/incidentals.h"
 
 namespace sparsecore {
 namespace {
@@ -13,6 +13,17 @@ constexpr char kNumberMark = '#';
 constexpr char kDateMark = '@';
 
 bool SeparatesPieces(char c) { return absl::ascii_isspace(c) || c == '&' || c == '?'; }
+
+// Where the piece that starts at `begin` ends. Padding after a bracket, as in "[  812]", is inside
+// it, or the number's width would show.
+size_t PieceEnd(absl::string_view text, size_t begin) {
+  size_t end = begin;
+  while (end < text.size() && !SeparatesPieces(text[end])) {
+    if (text[end++] != '[') continue;
+    while (end < text.size() && text[end] == ' ') ++end;
+  }
+  return end;
+}
 
 int HexValue(char c) {
   return absl::ascii_isdigit(c) ? c - '0' : absl::ascii_tolower(c) - 'a' + 10;
@@ -23,18 +34,6 @@ bool StartsWithUuid(absl::string_view text) {
   return text.size() >= kPattern.size() &&
          std::equal(kPattern.begin(), kPattern.end(), text.begin(), [](char want, char got) {
            return want == '-' ? got == '-' : absl::ascii_isxdigit(got);
-         });
-}
-
-bool IsDateWord(absl::string_view word) {
-  static constexpr std::array<absl::string_view, 19> kNames = {
-      "january",   "february",  "march",   "april",    "may",      "june",   "july",
-      "august",    "september", "october", "november", "december", "monday", "tuesday",
-      "wednesday", "thursday",  "friday",  "saturday", "sunday"};
-  if (word.size() == 2) return word == "am" || word == "pm";
-  return word.size() > 2 && std::ranges::any_of(kNames, [word](absl::string_view name) {
-           return name[0] == word[0] && name[1] == word[1] &&
-                  (name == word || name.substr(0, 3) == word);
          });
 }
 
@@ -81,8 +80,11 @@ class PieceMasker {
           absl::ascii_isxdigit(rest[2])) {
         *out_++ = absl::ascii_tolower(HexValue(rest[1]) * 16 + HexValue(rest[2]));
         at += 3;
+      } else if (const size_t size = ChineseDateWordSize(rest); size > 0) {
+        *out_++ = kDateMark;
+        at += size;
       } else if (!absl::ascii_isalnum(rest[0])) {
-        *out_++ = rest[0];
+        if (rest[0] != ' ') *out_++ = rest[0];
         ++at;
       } else if (const Word word = Word::AtStartOf(rest);
                  word.text.size() == 8 && StartsWithUuid(rest)) {
@@ -107,12 +109,14 @@ class PieceMasker {
 
   bool IsCode(const Word& word) const {
     return word.digits == word.text.size() && word.digits <= 3 && !after_date() &&
-           !NamesAnId(last_word_) && last_word_ != "id" && last_word_ != "process";
+           !AnnouncesAnId(last_word_);
   }
 
   void Put(const Word& word) {
     char* const begin = out_;
-    if (word.IsNumber()) {
+    if (IsDateWord(word.text)) {
+      *out_++ = kDateMark;
+    } else if (word.IsNumber()) {
       *out_++ = kNumberMark;
     } else {
       for (const char c : word.text) {
@@ -121,10 +125,6 @@ class PieceMasker {
         } else if (out_ == begin || out_[-1] != kNumberMark) {
           *out_++ = kNumberMark;
         }
-      }
-      if (word.digits == 0 && IsDateWord({begin, word.text.size()})) {
-        out_ = begin;
-        *out_++ = kDateMark;
       }
     }
     last_word_ = {begin, static_cast<size_t>(out_ - begin)};
@@ -136,22 +136,20 @@ class PieceMasker {
 
 }  // namespace
 
-bool NamesAnId(absl::string_view lower_case_name) {
-  if (!absl::EndsWith(lower_case_name, "id")) return false;
-  static constexpr std::array<absl::string_view, 11> kEndings = {
-      "pid",       "ppid",       "tid",        "uuid",     "guid",     "procid",
-      "processid", "process_id", "process id", "threadid", "thread_id"};
-  return std::ranges::any_of(kEndings, [=](absl::string_view ending) {
-    if (!absl::EndsWith(lower_case_name, ending)) return false;
-    const size_t before = lower_case_name.size() - ending.size();
-    // "rapid" is no pid, but "parentprocessid" is a process id.
-    return before == 0 || ending.size() > 3 || !absl::ascii_isalpha(lower_case_name[before - 1]);
-  });
-}
-
 void MaskedText::Clear() {
   bytes_.clear();
   pieces_.clear();
+}
+
+bool MaskedText::StandsWhereAProcessIdDoes(size_t first_piece, const Piece& piece) const {
+  if ((*this)[piece][0] != kNumberMark) return false;
+  const auto before = pieces().subspan(first_piece);
+  // RFC 5424: <priority>version time host application process.
+  if (before.size() == 4 && (*this)[before[0]] == "<#>#") return true;
+  // Many logs put the process, and perhaps the thread, straight after the clock.
+  size_t end = before.size();
+  if (end > 0 && (*this)[before[end - 1]] == "#") --end;
+  return end > 0 && absl::StrContains((*this)[before[end - 1]], "#:#:#");
 }
 
 void MaskedText::Append(absl::string_view text) {
@@ -162,13 +160,14 @@ void MaskedText::Append(absl::string_view text) {
   const auto offset = [&] { return static_cast<uint32_t>(masker.position() - bytes_.data()); };
 
   for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    for (end = begin; end < text.size() && !SeparatesPieces(text[end]);) ++end;
+    end = PieceEnd(text, begin);
     if (end == begin) continue;
     Piece piece{.begin = offset()};
     piece.code = masker.Mask(text.substr(begin, end - begin));
     piece.end = offset();
     // The 25 of "25 Dec".
     if (masker.after_date() && pieces_.size() > first_piece) pieces_.back().code = -1;
+    if (piece.code >= 0 && StandsWhereAProcessIdDoes(first_piece, piece)) piece.code = -1;
     pieces_.push_back(piece);
   }
   bytes_.resize(offset());

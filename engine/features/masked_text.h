@@ -38,12 +38,11 @@ class MaskedText {
   }
 
  private:
+  bool StandsWhereAProcessIdDoes(size_t first_piece, const Piece& piece) const;
+
   std::string bytes_;
   std::vector<Piece> pieces_;
 };
-
-// Whether a field's name, or a word before a number, announces a process or a one-off id.
-bool NamesAnId(absl::string_view lower_case_name);
 
 }  // namespace sparsecore
 

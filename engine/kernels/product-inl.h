@@ -45,7 +45,10 @@ HWY_INLINE void ProductStrip(ConstBands weights, ConstPanel in, Epilogue epilogu
       SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
         float* to = out[row + r] + v * kLanes;
         Vec result = sums[r][v];
-        if (epilogue == Epilogue::kRelu) result = hn::Max(result, Splat(0));
+        if (epilogue == Epilogue::kRelu) {
+          // Max() would turn NaN into 0, and an overflow would pass for a score.
+          result = hn::IfThenZeroElse(hn::Lt(result, Splat(0)), result);
+        }
         if (epilogue == Epilogue::kResidual) result += Read(to);
         Write(result, to);
       }

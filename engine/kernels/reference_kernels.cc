@@ -165,8 +165,9 @@ void Attend(AttentionShape shape, ConstQkv in, Panel weights, Panel out) {
     for (size_t key = q.first_key; key < q.end_key; ++key) {
       const auto share = static_cast<float>(power(key) / total);
       q.Weight<kClsOnly>(weights, in.keys.columns, key) = share;
-      for (size_t c = q.first_row; c < q.end_row; ++c)
+      for (size_t c = q.first_row; c < q.end_row; ++c) {
         out[c][q.column] += share * in.values[c][key];
+      }
     }
   }
 }
