@@ -1,0 +1,11 @@
+sparsecore_test(trainer_test
+  SOURCES
+    data/dataset_test.cc
+    data/selection_test.cc
+    evaluation/evaluation_test.cc
+    sparsify/sparsify_test.cc
+    step/gradient_test.cc
+    step/step_test.cc
+    thread_pool_test.cc
+    train_test.cc
+  LINK sparsecore_trainer sparsecore_simulator hwy::hwy)

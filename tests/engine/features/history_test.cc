@@ -1,0 +1,149 @@
+#include "engine/features/history.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <string>
+#include <thread>
+
+#include "tests/support/features.h"
+
+namespace sparsecore {
+namespace {
+
+Record Reading(absl::string_view source, absl::string_view level) {
+  return RecordOf({{"source", source}, {"level", level}});
+}
+
+TEST(HistoryTest, RemembersUpToFourEarlierEventsOfEachSourceAndScope) {
+  FeatureProbe probe;
+  EXPECT_EQ(probe.Advance(Reading("a", "1")), Snapshot());
+  for (int i = 1; i < 7; ++i) EXPECT_EQ(probe.Advance(Reading("a", "1")).depth, std::min(i, 4));
+  EXPECT_EQ(probe.Advance(Reading("b", "1")), Snapshot());
+  EXPECT_EQ(probe.Advance(Reading("a", "1"), /*scope=*/1), Snapshot());
+}
+
+TEST(HistoryTest, TimedEventsWithNoSourceShareOneAndOthersStandAlone) {
+  FeatureProbe probe;
+  probe.Advance(RecordOf({{"time", "1700000000"}}));
+  EXPECT_EQ(probe.Advance(RecordOf({{"time", "1700000001"}})).depth, 1);
+  EXPECT_EQ(probe.Advance(RawLine("pump high")), Snapshot());
+  EXPECT_EQ(probe.Advance(RawLine("pump high")), Snapshot());
+}
+
+TEST(HistoryTest, AGapIsUnknownWhenTimeIsMissingOrRunsBackward) {
+  FeatureProbe probe;
+  const auto at = [&](const char* time) {
+    return probe.Advance(RecordOf({{"source", "a"}, {"time", time}}));
+  };
+  at("1700000000");
+  at("1700000000.25");
+  at("1600000000");
+  at("1600000003");
+  EXPECT_THAT(at("").gaps, testing::ElementsAre(-1, 3, -1, 0.25));
+}
+
+TEST(HistoryTest, SaysHowAFieldCameByItsValue) {
+  FeatureProbe probe;
+  const auto next = [&](const char* level) {
+    return probe.Advance(Reading("a", level)).fields.at(0);
+  };
+  probe.Advance(Reading("a", "10"));
+  FieldTrace trace = next("10.0");
+  EXPECT_EQ(trace.change, Change::kFirst);
+  EXPECT_EQ(trace.run, 2);
+
+  trace = next("13");
+  EXPECT_EQ(trace.change, Change::kNew);
+  EXPECT_EQ(trace.step, 3);
+  EXPECT_EQ(trace.run, 1);
+  EXPECT_EQ(trace.held, 2);
+
+  EXPECT_EQ(next("10").change, Change::kReverted);
+  EXPECT_EQ(next("off").step, 0);
+  EXPECT_EQ(next("13").change, Change::kRecent);
+  for (int i = 0; i < 300; ++i) trace = next("13");
+  EXPECT_EQ(trace.run, 255);
+  EXPECT_EQ(trace.change, Change::kRecent);
+}
+
+TEST(HistoryTest, AFieldThatIsNoLongerSentAgesOutOfTheSnapshot) {
+  FeatureProbe probe;
+  probe.Advance(Reading("a", "1"));
+  for (int age = 1; age <= Snapshot::kDepth; ++age) {
+    EXPECT_EQ(probe.Advance(Reading("a", "")).fields.at(0).age, age);
+  }
+  EXPECT_TRUE(probe.Advance(Reading("a", "")).fields.empty());
+}
+
+TEST(HistoryTest, AnEventWiderThanTheLimitKeepsTheSameFieldsEachTime) {
+  Record wide = RecordOf({{"source", "a"}});
+  for (int i = 0; i < 200; ++i) wide.Add(absl::StrCat("tag", i), "1");
+  FeatureProbe probe;
+  probe.Advance(wide);
+  probe.Advance(wide);
+  EXPECT_THAT(
+      probe.Advance(wide).fields,
+      testing::AllOf(testing::SizeIs(64), testing::Each(testing::Field(&FieldTrace::run, 3))));
+}
+
+TEST(HistoryTest, AFullHistoryMakesRoomForASourceThatKeepsComing) {
+  FeatureProbe probe({}, 16);
+  for (int i = 0; i < 32; ++i) probe.Advance(Reading(absl::StrCat(i / 2), "1"));
+  probe.Advance(Reading("new", "1"));
+  probe.Advance(Reading("stray", "1"));
+  EXPECT_EQ(probe.Advance(Reading("new", "1")).depth, 1);
+  EXPECT_EQ(probe.history().sources(), 16);
+  EXPECT_EQ(probe.Advance(Reading("15", "1")).depth, 2);
+  EXPECT_EQ(probe.Advance(Reading("0", "1")).depth, 0);
+}
+
+TEST(HistoryTest, AMillionFreshUuidsTakeFlatMemoryAndPushOutNoEstablishedSource) {
+  constexpr size_t kLimit = 1000;
+  History history(kLimit);
+  Event event;
+  Digest digest;
+  Snapshot snapshot;
+  const auto advance = [&](const std::string& source, const std::string& uuid) {
+    event.source = source;
+    event.fields.Clear();
+    event.fields.Add("request", uuid);
+    event.fields.Add(uuid, "1");
+    digest.Read(event);
+    history.Advance(event, digest, 0, snapshot);
+  };
+  advance("quiet", "x");
+  advance("quiet", "x");
+
+  size_t bytes_when_full = 0;
+  std::string uuid = "00000000-5717-4562-b3fc-2c963f66afa6";
+  for (uint32_t i = 0; i < 1'000'000; ++i) {
+    for (int digit = 0; digit < 8; ++digit) uuid[digit] = "0123456789abcdef"[i >> 4 * digit & 15];
+    advance(uuid, uuid);
+    if (i % 16 == 0) advance("busy", uuid);
+    if (i == 10 * kLimit) bytes_when_full = mallinfo2().uordblks;
+  }
+  EXPECT_LE(mallinfo2().uordblks, bytes_when_full + 100'000);
+  EXPECT_EQ(history.sources(), kLimit);
+  advance("quiet", "x");
+  EXPECT_EQ(snapshot.depth, 2);
+}
+
+TEST(HistoryTest, ThreadsThatShareOneLoseNoEvent) {
+  History history;
+  const auto advance = [&](int times) {
+    const Event event{.fields = RecordOf({{"level", "1"}}), .source = "a"};
+    Digest digest;
+    digest.Read(event);
+    Snapshot snapshot;
+    for (int i = 0; i < times; ++i) history.Advance(event, digest, 0, snapshot);
+    return snapshot;
+  };
+  std::thread other(advance, 100);
+  advance(100);
+  other.join();
+  EXPECT_EQ(advance(1).fields.at(0).run, 201);
+}
+
+}  // namespace
+}  // namespace sparsecore

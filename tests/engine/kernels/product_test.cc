@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <vector>
+
+#include "engine/kernels/kernels.h"
+#include "tests/engine/kernels/test_panel.h"
+#include "tests/support/simd_targets.h"
+
+namespace sparsecore {
+namespace {
+
+class ProductTest : public OnEverySimdTarget {
+ protected:
+  static constexpr size_t kOutputs = 24;
+  static constexpr size_t kInputs = 19;
+  Random random_{1};
+};
+INSTANTIATE_FOR_SIMD_TARGETS(ProductTest);
+
+TEST_P(ProductTest, MatchesTheReferenceWithEveryEpilogue) {
+  for (const size_t columns : ColumnCounts()) {
+    for (const double density : {0.0, 0.15, 1.0}) {
+      for (const Epilogue epilogue : {Epilogue::kStore, Epilogue::kRelu, Epilogue::kResidual}) {
+        const BlockMatrix matrix = RandomMatrix(kOutputs, kInputs, density, random_);
+        TestPanel in(kInputs, columns, random_);
+        TestPanel got(2 * kBlockHeight, columns, random_);
+        TestPanel want = got;
+        FastKernels().sparse_product(matrix.View(1, 2), in.view(), epilogue, got.view());
+        ReferenceKernels().sparse_product(matrix.View(1, 2), in.view(), epilogue, want.view());
+        ASSERT_TRUE(AllClose(got, want, 2e-6F)) << columns << " columns at density " << density;
+      }
+    }
+  }
+}
+
+TEST_P(ProductTest, TheDenseKernelGivesTheSparseKernelsBits) {
+  for (const size_t columns : ColumnCounts()) {
+    const BlockMatrix sparse = RandomMatrix(kOutputs, kInputs, 0.5, random_);
+    const BlockMatrix filled = sparse.Select(std::vector<bool>(sparse.capacity(), true));
+    TestPanel in(kInputs, columns, random_);
+    TestPanel got(2 * kBlockHeight, columns);
+    TestPanel want = got;
+    FastKernels().dense_product(filled.View(1, 2), in.view(), Epilogue::kStore, got.view());
+    FastKernels().sparse_product(sparse.View(1, 2), in.view(), Epilogue::kStore, want.view());
+    ASSERT_EQ(got.values(), want.values()) << columns;
+  }
+}
+
+TEST_P(ProductTest, NeverReadsTheInputOfAPrunedBlock) {
+  BlockMatrix matrix = RandomMatrix(kOutputs, kInputs, 1, random_);
+  std::vector<bool> mask = matrix.Mask();
+  for (size_t band = 0; band < matrix.bands(); ++band) mask[band * kInputs + 7] = false;
+  matrix = matrix.Select(mask);
+  TestPanel in(kInputs, 21, random_);
+  TestPanel clean(kOutputs, 21);
+  FastKernels().sparse_product(matrix.View(0, 3), in.view(), Epilogue::kStore, clean.view());
+
+  std::fill_n(in.view()[7], 21, kNan);
+  TestPanel poisoned(kOutputs, 21);
+  FastKernels().sparse_product(matrix.View(0, 3), in.view(), Epilogue::kStore, poisoned.view());
+  EXPECT_EQ(poisoned.values(), clean.values());
+}
+
+TEST_P(ProductTest, TheInputsGradientMatchesTheReference) {
+  for (const size_t columns : ColumnCounts()) {
+    const BlockMatrix matrix = RandomMatrix(kOutputs, kInputs, 0.4, random_);
+    TestPanel d_out(2 * kBlockHeight, columns, random_);
+    TestPanel got(kInputs, columns, random_);
+    TestPanel want = got;
+    FastKernels().product_backward_input(matrix.View(1, 2), d_out.view(), got.view());
+    ReferenceKernels().product_backward_input(matrix.View(1, 2), d_out.view(), want.view());
+    ASSERT_TRUE(AllClose(got, want, 2e-6F)) << columns;
+  }
+}
+
+TEST_P(ProductTest, TheWeightsGradientMatchesTheReference) {
+  for (const size_t columns : ColumnCounts()) {
+    for (const double density : {0.04, 0.6, 1.0}) {
+      BlockMatrix got = RandomMatrix(kOutputs, kInputs, density, random_);
+      BlockMatrix want = got;
+      TestPanel in(kInputs, columns, random_);
+      TestPanel d_out(2 * kBlockHeight, columns, random_);
+      FastKernels().product_backward_weights(in.view(), d_out.view(), got.MutableView(1, 2));
+      ReferenceKernels().product_backward_weights(in.view(), d_out.view(), want.MutableView(1, 2));
+      ASSERT_TRUE(AllClose(got.values, want.values, 2e-5F)) << columns;
+      ASSERT_TRUE(AllClose(got.bias, want.bias, 2e-5F)) << columns;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sparsecore

@@ -1,0 +1,123 @@
+#include "engine/model/model_codec.h"
+
+#include <functional>
+#include <limits>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "proto/model.pb.h"
+#include "tests/support/features.h"
+#include "tests/support/random_network.h"
+
+namespace sparsecore {
+namespace {
+
+Model ModelWithEverythingSet() {
+  Random random(9);
+  Shape shape = TinyShape(1);
+  shape.channels = 40;
+  return {.parser = {.label_field = "class",
+                     .time_field = "\xca\xb1\xbc\xe4",
+                     .source_field = "host",
+                     .message_field = "",
+                     .ignored_fields = {"b", "a"},
+                     .date_order = DateOrder::kDayFirst},
+          .features = {.channels = shape.channels,
+                       .max_tokens = 12,
+                       .knots = {{HashBytes("level"), {-1, 0, 2.5}}, {7, {3}}},
+                       .common = {1, 2, 3, 4, 5},
+                       .counters = {8, 9}},
+          .weights = RandomWeights(shape, 0.1, random),
+          .threshold = 0.75F};
+}
+
+absl::Status DecodeAfter(const std::function<void(stored::ModelData&)>& change) {
+  stored::ModelData data;
+  EXPECT_TRUE(data.ParseFromString(EncodeModel(ModelWithEverythingSet())));
+  change(data);
+  return DecodeModel(data.SerializeAsString()).status();
+}
+
+TEST(ModelCodecTest, KeepsEveryPart) {
+  const Model model = ModelWithEverythingSet();
+  ASSERT_OK_AND_ASSIGN(const Model decoded, DecodeModel(EncodeModel(model)));
+  EXPECT_EQ(decoded.parser, model.parser);
+  EXPECT_EQ(decoded.features, model.features);
+  EXPECT_EQ(decoded.weights, model.weights);
+  EXPECT_EQ(decoded.threshold, model.threshold);
+}
+
+TEST(ModelCodecTest, EqualModelsHaveEqualBytesHoweverTheirTablesAreLaidOut) {
+  Model rehashed = ModelWithEverythingSet();
+  rehashed.features.common.reserve(5000);
+  rehashed.features.counters.reserve(5000);
+  rehashed.features.knots.reserve(5000);
+  EXPECT_EQ(EncodeModel(rehashed), EncodeModel(ModelWithEverythingSet()));
+}
+
+TEST(ModelCodecTest, AModelFromALaterReleaseAsksForAnUpgrade) {
+  const auto asks = FailsWith(absl::StatusCode::kFailedPrecondition, "upgrade SparseCore");
+  EXPECT_THAT(DecodeAfter([](auto& d) { d.set_format_version(kModelFormatVersion + 1); }), asks);
+  EXPECT_THAT(DecodeAfter([](auto& d) { d.mutable_parser()->set_version(kParserVersion + 1); }),
+              asks);
+  EXPECT_THAT(
+      DecodeAfter([](auto& d) { d.mutable_features()->set_version(kFeaturiserVersion + 1); }),
+      asks);
+}
+
+TEST(ModelCodecTest, DamageIsReportedWithItsPart) {
+  using Data = stored::ModelData;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const std::vector<std::pair<std::string, std::function<void(Data&)>>> cases = {
+      {"format version", [](Data& d) { d.Clear(); }},
+      {"threshold", [](Data& d) { d.set_threshold(2); }},
+      {"date order", [](Data& d) { d.mutable_parser()->set_date_order(9); }},
+      {"token limit", [](Data& d) { d.mutable_features()->set_max_tokens(33); }},
+      {"quantiles", [](Data& d) { d.mutable_features()->mutable_knots(0)->add_values(-5); }},
+      {"sizes", [](Data& d) { d.mutable_weights()->set_heads(0); }},
+      {"embedding", [](Data& d) { d.mutable_weights()->set_channels(1); }},
+      {"embedding", [](Data& d) { d.mutable_weights()->set_embedding(0, kInfinity); }},
+      {"layers", [](Data& d) { d.mutable_weights()->set_layers(2); }},
+      {"encoder.0.qkv",
+       [](Data& d) { d.mutable_weights()->mutable_matrices(1)->set_block_inputs(0, 24); }},
+      {"encoder.0.mix",
+       [](Data& d) { d.mutable_weights()->mutable_matrices(2)->set_starts(1, 999); }},
+      {"head", [](Data& d) { d.mutable_weights()->add_readout(0); }},
+  };
+  for (const auto& [part, change] : cases) {
+    EXPECT_THAT(DecodeAfter(change), FailsWith(absl::StatusCode::kDataLoss, part));
+  }
+}
+
+TEST(ModelCodecTest, CorruptBytesAreRefusedOrSafeToRun) {
+  const std::string sound = EncodeModel(ModelWithEverythingSet());
+  ASSERT_OK_AND_ASSIGN(const auto backend, Backend::Create("cpu"));
+  Random random(10);
+  int refused = 0;
+  int ran = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::string bytes = sound;
+    // Sizes and indices are densest near the front.
+    bytes[random.Below(round % 2 == 0 ? 200 : bytes.size())] = static_cast<char>(random.Next());
+    if (round % 10 == 0) bytes.resize(random.Below(bytes.size()));
+    const absl::StatusOr<Model> model = DecodeModel(bytes);
+    if (!model.ok()) {
+      ++refused;
+      continue;
+    }
+    ASSERT_OK_AND_ASSIGN(const auto loaded, backend->Load(std::make_shared<const Model>(*model)));
+    Scorer scorer;
+    scorer.Start(*loaded);
+    ASSERT_OK(scorer.Add(RecordOf({{"level", "1"}, {"note", "pump 3 high"}}), Snapshot()));
+    if (const auto scores = scorer.Finish(); scores.ok()) {
+      ASSERT_THAT(scores->front(), testing::AllOf(testing::Ge(0), testing::Le(1)));
+      ++ran;
+    }
+  }
+  EXPECT_GT(refused, 300);
+  EXPECT_GT(ran, 300);
+}
+
+}  // namespace
+}  // namespace sparsecore

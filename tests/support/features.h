@@ -1,0 +1,89 @@
+#ifndef SPARSECORE_TESTS_SUPPORT_FEATURES_H_
+#define SPARSECORE_TESTS_SUPPORT_FEATURES_H_
+
+#include <initializer_list>
+#include <memory>
+#include <ostream>
+#include <utility>
+#include <vector>
+
+#include "engine/backend/backend.h"
+#include "engine/events/event_parser.h"
+#include "engine/features/digest.h"
+#include "engine/features/featuriser.h"
+#include "engine/features/history.h"
+#include "engine/scorer.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsecore {
+
+inline void PrintTo(const Triplet& t, std::ostream* out) {
+  *out << t.token << ":" << t.channel << "=" << t.value;
+}
+
+inline Record RecordOf(std::initializer_list<Field> fields) {
+  Record record;
+  for (const Field& field : fields) record.Add(field.name, field.value);
+  return record;
+}
+
+inline Record RawLine(absl::string_view line) { return RecordOf({{kRawLineField, line}}); }
+
+// Takes records to their features, with a history of its own.
+class FeatureProbe {
+ public:
+  explicit FeatureProbe(FeatureSpace space = {}, size_t max_sources = History::kDefaultMaxSources)
+      : space_(std::move(space)), history_(max_sources) {}
+
+  const Snapshot& Advance(const Record& record, uint64_t scope = 0) {
+    EXPECT_OK(parser_.Parse(record, ParserSettings(), event_));
+    digest_.Read(event_);
+    history_.Advance(event_, digest_, scope, snapshot_);
+    return snapshot_;
+  }
+
+  Tile TileOf(const Record& record) {
+    Advance(record);
+    TripletTensor batch;
+    batch.Reset(space_.channels);
+    Featurise(space_, digest_, snapshot_, batch);
+    batch.Group();
+    return batch.tiles().front();
+  }
+
+  std::vector<Triplet> Features(const Record& record) { return TileOf(record).triplets; }
+
+  const Digest& digest() const { return digest_; }
+  const History& history() const { return history_; }
+
+ private:
+  FeatureSpace space_;
+  History history_;
+  EventParser parser_;
+  Event event_;
+  Digest digest_;
+  Snapshot snapshot_;
+};
+
+// Scores as the server does, from a fresh history, `batch_size` records at a time.
+inline std::vector<float> ScoresOf(const Model& model, const std::vector<Record>& records,
+                                   size_t batch_size = 64) {
+  const std::unique_ptr<Backend> backend = Backend::Create("cpu").value();
+  const auto loaded = backend->Load(std::make_shared<const Model>(model)).value();
+  History history;
+  Scorer scorer;
+  std::vector<float> scores;
+  for (size_t first = 0; first < records.size(); first += batch_size) {
+    scorer.Start(*loaded);
+    for (size_t i = first; i < first + batch_size && i < records.size(); ++i) {
+      EXPECT_OK(scorer.Add(records[i], history));
+    }
+    const std::span<const float> batch = scorer.Finish().value();
+    scores.insert(scores.end(), batch.begin(), batch.end());
+  }
+  return scores;
+}
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TESTS_SUPPORT_FEATURES_H_

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <vector>
+
+#include "engine/model/sparsity.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/support/random_network.h"
+#include "trainer/recipe.h"
+#include "trainer/sparsify/pruning.h"
+#include "trainer/sparsify/timetable.h"
+
+namespace sparsecore {
+namespace {
+
+Sparsity SparsityAtBudget(const Shape& shape, double level) {
+  const Budget budget = BudgetFor(shape, {}, level);
+  // Only the counts matter, so the large preset's 59 million weights need not exist.
+  Weights weights = Weights::Empty(shape);
+  weights.embedding.values.resize((budget.rows + 1) * shape.embedding_width);
+  for (size_t i = 0; i < budget.blocks.size(); ++i)
+    weights.matrices[i].block_inputs.resize(budget.blocks[i]);
+  return MeasureSparsity(weights);
+}
+
+TEST(BudgetTest, BothPresetsMeetEveryTargetAndPruneLittleMore) {
+  for (const Preset preset : {Preset::kCompact, Preset::kLarge}) {
+    const Sparsity sparsity = SparsityAtBudget(Recipe::For(preset).shape, 1);
+    EXPECT_GE(sparsity.overall, 0.903);
+    EXPECT_GE(sparsity.embedding, 0.95);
+    EXPECT_GE(sparsity.encoder, 0.85);
+    EXPECT_GE(sparsity.head, 0.70);
+    EXPECT_LT(sparsity.embedding, 0.951);
+    EXPECT_LT(sparsity.head, 0.71);
+    EXPECT_LT(preset == Preset::kLarge ? sparsity.overall - 0.903 : sparsity.encoder - 0.85, 0.005);
+  }
+}
+
+TEST(BudgetTest, FollowsTheLevel) {
+  EXPECT_EQ(SparsityAtBudget(TinyShape(), 0).overall, 0);
+  EXPECT_NEAR(SparsityAtBudget(TinyShape(), 0.5).embedding, 0.475, 0.005);
+}
+
+TEST(KeepLargestTest, KeepsRowsAndBlocksByMagnitudeAndRevivesNothing) {
+  const Shape shape = TinyShape(1);
+  Mask stored = Mask::Filled(shape, false);
+  for (const size_t at : {3, 10, 30})
+    stored.rows[at] = stored.blocks[0][at] = stored.blocks[1][at] = true;
+  Weights weights = Weights::Empty(shape).Select(stored);
+  const std::vector<float> values = {2, 1, -3};
+  for (uint32_t i = 0; i < 3; ++i) {
+    weights.embedding.row(i + 1)[5] = weights.matrices[0].values[i * kBlockHeight + 7] = values[i];
+  }
+  Mask want = stored;
+  want.rows[10] = want.blocks[0][10] = false;
+  EXPECT_EQ(KeepLargest(weights, {.rows = 2, .blocks = {2, 50, 50, 50, 50, 50}}), want);
+}
+
+TEST(TimetableTest, SparsityRisesToTheTargetBeforeTheMaskHardens) {
+  for (const Schedule schedule : {Schedule::kCubic, Schedule::kLinear}) {
+    Timetable timetable(390, schedule);
+    EXPECT_EQ(timetable.steps_left(), 400);
+    std::vector<double> levels;
+    for (; !timetable.done(); timetable.Advance(0.9)) {
+      levels.push_back(timetable.sparsity_level());
+      EXPECT_TRUE(timetable.pruning_is_soft() || levels.back() == 1);
+      EXPECT_GT(timetable.RateFactor(timetable.steps_per_stage() - 1), 0);
+      EXPECT_LE(timetable.RateFactor(0), 1);
+    }
+    EXPECT_TRUE(std::ranges::is_sorted(levels));
+    EXPECT_EQ(levels[Timetable::kFirstPruned - 1], 0);
+    EXPECT_LT(levels[Timetable::kFullyPruned - 1], 1);
+    EXPECT_EQ(levels[Timetable::kFullyPruned], 1);
+    const double halfway = levels[(Timetable::kFirstPruned + Timetable::kFullyPruned) / 2];
+    EXPECT_NEAR(halfway, schedule == Schedule::kLinear ? 0.5 : 0.875, 0.05);
+  }
+}
+
+TEST(TimetableTest, StepsBackWhenValidationFallsUnder98PercentOfItsBest) {
+  Timetable timetable(400, Schedule::kLinear);
+  for (int stage = 0; stage < 10; ++stage) timetable.Advance(1);
+  const double level = timetable.sparsity_level();
+  const int64_t left = timetable.steps_left();
+  timetable.Advance(0.981);
+  EXPECT_GT(timetable.sparsity_level(), level);
+  timetable.Advance(0.979);
+  EXPECT_EQ(timetable.sparsity_level(), level);
+  EXPECT_EQ(timetable.steps_left(), left);
+  EXPECT_EQ(timetable.step_backs(), 1);
+}
+
+TEST(TimetableTest, PressesOnWhenSteppingBackDoesNotHelp) {
+  Timetable timetable(40, Schedule::kCubic);
+  int stages = 0;
+  for (; !timetable.done() && stages < 1000; ++stages) timetable.Advance(stages == 0 ? 1 : 0);
+  EXPECT_EQ(stages, Timetable::kStages + 2 * Timetable::kMaxStepBacks);
+}
+
+}  // namespace
+}  // namespace sparsecore
