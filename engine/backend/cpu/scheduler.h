@@ -11,11 +11,12 @@ namespace sparsecore {
 enum class KernelKind : uint8_t { kSparse, kDense };
 
 // What a block costs for one strip of tokens, in units of the dense kernel's block. The defaults
-// come from the `product` benchmarks.
+// come from the `product` benchmarks on AVX-512. Both kernels are bound by their multiply-adds, so
+// the sparse one's index is almost free, and it wins until a matrix is nearly full.
 struct KernelCosts {
-  double sparse_block = 1.1;  // A live one: it also reads an index, and jumps to its input.
-  double conversion = 20;     // Filling in the pruned blocks, once, at load.
-  double strips = 1e4;        // How many a model can be expected to run before it is replaced.
+  double sparse_block = 1.02;  // A live one: it also reads an index, and jumps to its input.
+  double conversion = 1.5;     // Filling in the pruned blocks, once, at load.
+  double strips = 1e4;         // How many a model can be expected to run before it is replaced.
 };
 
 KernelKind ChooseKernel(const BlockMatrix& matrix, const KernelCosts& costs = {});
