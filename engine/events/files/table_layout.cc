@@ -117,8 +117,9 @@ bool StartsWithUnits(SampleRows rows) {
     const std::string& cell = rows.front().cells[column];
     if (cell.empty()) continue;
     const bool has_number = absl::ascii_isdigit(cell.front());
-    if (has_number || IsNumericCell(cell) || !IsNumericColumn(rows.subspan(1), column))
+    if (has_number || IsNumericCell(cell) || !IsNumericColumn(rows.subspan(1), column)) {
       return false;
+    }
   }
   return true;
 }

@@ -57,8 +57,9 @@ class JsonFlattener::Impl {
     for (auto member : object) {
       std::string_view key;
       simdjson::ondemand::value value;
-      if (Failed(member.unescaped_key().get(key)) || Failed(member.value().get(value)))
+      if (Failed(member.unescaped_key().get(key)) || Failed(member.value().get(value))) {
         return false;
+      }
       const absl::string_view part = Trim({key.data(), key.size()});
       if (prefix > 0) name_.push_back('.');
       name_.append(part.data(), part.size());

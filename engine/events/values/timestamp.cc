@@ -81,8 +81,9 @@ DateReadings ReadDate(const WrittenTime& time, DateOrder order) {
 
   const std::optional<absl::CivilDay> day_first = ExistingDay(c, b.value, a.value);
   const std::optional<absl::CivilDay> month_first = ExistingDay(c, a.value, b.value);
-  if (order != DateOrder::kUnknown)
+  if (order != DateOrder::kUnknown) {
     return {order == DateOrder::kDayFirst ? day_first : month_first};
+  }
   if (time.separator == '.') return {day_first};          // No country writes month.day.year.
   if (time.separator == '-' && c.digits == 2) return {};  // 24-01-31 may well start with the year.
   return day_first.has_value() ? DateReadings{day_first, month_first} : DateReadings{month_first};
