@@ -110,7 +110,6 @@ absl::StatusOr<v1::ModelVersion> ModelStore::AddTrained(v1::ModelVersion info,
   const uint32_t version = last + 1;
   info.set_version(version);
   *info.mutable_created() = ToTimestamp(now);
-  info.set_memory(version);
   info.set_model_bytes(model.size());
   info.set_checksum(HashBytes(model));
 
@@ -151,8 +150,8 @@ absl::StatusOr<std::string> ModelStore::ReadModel(const v1::ModelVersion& info) 
 
 absl::StatusOr<Memory> ModelStore::ReadMemory(const v1::ModelVersion& info) const {
   Memory memory;
-  SC_RETURN_IF_ERROR(ReadExamples(database_, ReplayPrefix(info.memory()), memory.replay));
-  SC_RETURN_IF_ERROR(ReadExamples(database_, GuardPrefix(info.memory()), memory.guard));
+  SC_RETURN_IF_ERROR(ReadExamples(database_, ReplayPrefix(info.version()), memory.replay));
+  SC_RETURN_IF_ERROR(ReadExamples(database_, GuardPrefix(info.version()), memory.guard));
   return memory;
 }
 
