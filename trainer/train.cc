@@ -111,8 +111,9 @@ class TrainingRun {
         }
         const double loss =
             step.Run(batch, recipe_.rates.Times(timetable_.RateFactor(i)), optimiser, model_);
-        if (!std::isfinite(loss))
+        if (!std::isfinite(loss)) {
           return absl::InternalError("training diverged; try another --seed");
+        }
         progress.loss += (loss - progress.loss) / std::min(++progress.step, int64_t{50});
         if (report && !report(progress)) return absl::CancelledError("training was cancelled");
       }
