@@ -4,4 +4,4 @@ sparsecore_proto(sparsecore_shadow_proto FILES shadow.proto)
 sparsecore_proto(sparsecore_journal_proto FILES journal.proto)
 sparsecore_proto(sparsecore_health_proto FILES health.proto)
 sparsecore_proto(sparsecore_api_proto FILES admin.proto scoring.proto GRPC
-  PUBLIC sparsecore_version_proto PkgConfig::grpc)
+  PUBLIC sparsecore_shadow_proto sparsecore_version_proto PkgConfig::grpc)

@@ -3,8 +3,11 @@ sparsecore_library(sparsecore_store
   PUBLIC sparsecore_trainer sparsecore_version_proto absl::time
   PRIVATE PkgConfig::rocksdb)
 
+add_subdirectory(journal)
+
 sparsecore_library(sparsecore_server
   SOURCES
+    metrics/close_exposer.cc
     metrics/metrics.cc
     models/live_model.cc
     models/model_registry.cc
@@ -17,12 +20,14 @@ sparsecore_library(sparsecore_server
     scoring/scoring_queue.cc
     scoring/scoring_worker.cc
     scoring/wire_event.cc
+    scoring/wire_request.cc
     server.cc
     text/text.cc
-  PUBLIC sparsecore_api_proto sparsecore_engine sparsecore_store PkgConfig::prometheus
+  PUBLIC sparsecore_api_proto sparsecore_engine sparsecore_journal sparsecore_store PkgConfig::prometheus
   PRIVATE
     sparsecore_health_proto
     ${GRPC_REFLECTION_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::re2 spdlog::spdlog)
+add_subdirectory(shadow)
 
 add_executable(sparsecore
   cli/clients/admin_client.cc

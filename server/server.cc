@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <exception>
+#include <random>
 #include <thread>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "grpcpp/server.h"
 #include "prometheus/exposer.h"
 #include "proto/health.pb.h"
+#include "server/metrics/close_exposer.h"
 #include "server/metrics/metrics.h"
 #include "server/rpc/admin_service.h"
 #include "server/rpc/scoring_service.h"
@@ -31,10 +33,17 @@ absl::Status ListenError(const Address& address, absl::string_view flag) {
 class RunningServer final : public Server {
  public:
   RunningServer(ServerOptions options, std::unique_ptr<ModelRegistry> registry)
-      : options_(std::move(options)), registry_(std::move(registry)) {}
+      : options_(std::move(options)), registry_(std::move(registry)) {
+    std::random_device entropy;
+    journal_.StartRecording(std::uniform_int_distribution<uint64_t>()(entropy));
+  }
 
   ~RunningServer() override {
-    if (grpc_ == nullptr) return;
+    if (grpc_ != nullptr) StopGrpc();
+    if (exposer_ != nullptr) CloseExposer(std::move(exposer_), options_.metrics_listen);
+  }
+
+  void StopGrpc() {
     const absl::Time deadline = options_.registry.clock() + options_.shutdown_grace;
     grpc_->GetHealthCheckService()->Shutdown();
     queue_.Close(deadline);
@@ -85,7 +94,10 @@ class RunningServer final : public Server {
   ServerState ReadState() const {
     return {.live = registry_->live().Pin()->info,
             .queued_events = queue_.events(),
-            .sources = live_history_.sources()};
+            .sources = live_history_.sources(),
+            .journal = journal_.stats(),
+            .shadow = shadow_.totals(),
+            .shadow_version = shadow_.version()};
   }
 
   // Each of these may use those above it.
@@ -94,11 +106,15 @@ class RunningServer final : public Server {
   ScoringQueue queue_{options_.queue};
   History live_history_{options_.max_sources};
   History scoped_history_;
+  EventJournal journal_{registry_->database(), options_.journal, options_.registry.clock};
+  ShadowScorer shadow_{options_.registry.clock};
   Metrics metrics_{[this] { return ReadState(); }};
   const ScoringContext context_{.queue = queue_,
                                 .model = registry_->live(),
                                 .live_history = live_history_,
                                 .scoped_history = scoped_history_,
+                                .journal = journal_,
+                                .shadow = shadow_,
                                 .metrics = metrics_,
                                 .clock = options_.registry.clock};
   std::unique_ptr<prometheus::Exposer> exposer_;

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "engine/features/history.h"
+#include "server/journal/event_journal.h"
 #include "server/models/model_registry.h"
 #include "server/rpc/address.h"
 #include "server/scoring/scoring_queue.h"
@@ -19,6 +20,7 @@ struct ServerOptions {
   Address metrics_listen = {"127.0.0.1", 9464};
   int threads = 0;  // For scoring; 0 uses every core.
   QueueOptions queue;
+  JournalOptions journal;
   size_t max_sources = History::kDefaultMaxSources;
   absl::Duration shutdown_grace = absl::Seconds(5);  // For the calls that are under way.
 };
@@ -28,7 +30,8 @@ struct ServerOptions {
 //   rpc/scoring_calls        receives its request and submits it to the
 //   scoring/scoring_queue    which bounds the waiting requests and cuts them into batches for a
 //   scoring/scoring_worker   which pins the models/live_model, has
-//   scoring/batch_scorer     run the engine, reports to metrics/, and has the call reply.
+//   scoring/batch_scorer     run the engine, hands the results to journal/, shadow/ and metrics/,
+//                            and has the call reply.
 //
 // The way of a model: rpc/admin_service -> models/model_registry -> store/ and models/live_model.
 class Server {

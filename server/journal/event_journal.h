@@ -22,12 +22,15 @@ class ScoredBatch;
 
 struct JournalOptions {
   // Alerts stay on disk until either limit is passed, and the oldest go first.
-  absl::Duration alert_age = absl::Hours(30 * 24);
-  uint64_t alert_bytes = uint64_t{1} << 30;
+  double alert_days = 30;
+  double alert_megabytes = 1000;
   // For the latest events, alerts or not. More leaves longer to report a missed attack by its id.
-  size_t recent_bytes = size_t{32} << 20;
-  // For alerts on their way to the disk. More rides out a longer stall before some are dropped.
+  double recent_megabytes = 32;
+  // For alerts that wait for the disk. More rides out a longer stall before some are dropped.
   size_t pending_bytes = size_t{8} << 20;
+
+  uint64_t alert_bytes() const { return static_cast<uint64_t>(alert_megabytes * 1e6); }
+  size_t recent_bytes() const { return static_cast<size_t>(recent_megabytes * 1e6); }
 };
 
 struct JournalStats {
@@ -53,7 +56,7 @@ class EventJournal {
   // random: it is what tells this process from earlier ones and from other servers.
   void StartRecording(uint64_t run);
 
-  // Gives each event of `batch` its id, and keeps it. Never waits for the disk.
+  // Once it records: gives each event of `batch` its id, and keeps it. Never waits for the disk.
   void Add(ScoredBatch& batch);
 
   // InvalidArgument if `id` is not one. NotFound says why the event is gone, and what to do.

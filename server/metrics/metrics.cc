@@ -1,6 +1,7 @@
 #include "server/metrics/metrics.h"
 
 #include <algorithm>
+#include <mutex>
 #include <span>
 #include <utility>
 
@@ -45,7 +46,10 @@ class Metrics::Families : public prometheus::Collectable {
   explicit Families(std::function<ServerState()> read_state) : read_state_(std::move(read_state)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
+    const std::lock_guard lock(collect_mutex_);
     const ServerState state = read_state_();
+    CollectJournal(state.journal);
+    CollectShadow(state.shadow, state.shadow_version);
     queue_depth_.Set(static_cast<double>(state.queued_events));
     sources_.Set(static_cast<double>(state.sources));
     version_.Set(state.live.version());
@@ -84,6 +88,27 @@ class Metrics::Families : public prometheus::Collectable {
   }
 
  private:
+  static void RaiseTo(uint64_t total, Counter& counter) {
+    counter.Increment(static_cast<double>(total) - counter.Value());
+  }
+
+  void CollectJournal(const JournalStats& journal) const {
+    recent_events_.Set(static_cast<double>(journal.recent_events));
+    alert_bytes_.Set(static_cast<double>(journal.alert_bytes));
+    RaiseTo(journal.alerts_written, journal_alerts_.Add({{"outcome", "written"}}));
+    RaiseTo(journal.alerts_dropped, journal_alerts_.Add({{"outcome", "dropped"}}));
+    RaiseTo(journal.failed_writes, journal_failures_);
+  }
+
+  void CollectShadow(const ShadowCounts& counts, uint32_t version) const {
+    constexpr std::array<const char*, ShadowCounts::kFates> kOutcomes = {
+        "both_quiet", "only_live_alerts", "only_shadow_alerts", "both_alert", "skipped", "failed"};
+    for (size_t fate = 0; fate < kOutcomes.size(); ++fate) {
+      RaiseTo(counts.events[fate], shadow_events_.Add({{"outcome", kOutcomes[fate]}}));
+    }
+    shadow_version_.Set(version);
+  }
+
   template <typename Builder>
   auto Define(Builder builder, const std::string& name, const std::string& help)
       -> decltype(builder.Register(std::declval<prometheus::Registry&>())) {
@@ -106,6 +131,7 @@ class Metrics::Families : public prometheus::Collectable {
   }
 
   const std::function<ServerState()> read_state_;
+  mutable std::mutex collect_mutex_;  // Keeps two scrapes from raising a counter twice.
   prometheus::Registry registry_;
 
   Counter& events_ = DefineCounter("events_total", "Events scored.");
@@ -141,6 +167,20 @@ class Metrics::Families : public prometheus::Collectable {
   prometheus::Family<Gauge>& sparsity_ =
       Define(prometheus::BuildGauge(), "model_sparsity_ratio",
              "Share of the live model's weights that is pruned.");
+
+  Gauge& recent_events_ =
+      DefineGauge("journal_recent_events", "Events in memory that feedback can name by id.");
+  Gauge& alert_bytes_ = DefineGauge("journal_alert_bytes", "Size of the alerts on disk.");
+  prometheus::Family<Counter>& journal_alerts_ =
+      Define(prometheus::BuildCounter(), "journal_alerts_total",
+             "Alerts written to disk, or dropped because too many were waiting for it.");
+  Counter& journal_failures_ =
+      DefineCounter("journal_failed_writes_total", "Failed attempts to store or delete alerts.");
+
+  prometheus::Family<Counter>& shadow_events_ =
+      Define(prometheus::BuildCounter(), "shadow_events_total",
+             "Events sampled for shadow scoring, by what came of them.");
+  Gauge& shadow_version_ = DefineGauge("shadow_version", "The shadow version, or 0 if none runs.");
 };
 
 void BatchReport::Clear() {

@@ -10,6 +10,8 @@
 
 #include "absl/status/status.h"
 #include "proto/version.pb.h"
+#include "server/journal/event_journal.h"
+#include "server/shadow/shadow_counts.h"
 
 namespace prometheus {
 class Collectable;
@@ -37,6 +39,9 @@ struct ServerState {
   v1::ModelVersion live;
   size_t queued_events = 0;
   size_t sources = 0;
+  JournalStats journal;
+  ShadowCounts shadow;
+  uint32_t shadow_version = 0;
 };
 
 // Every metric of the server; docs/operations.md describes them. Thread-safe.

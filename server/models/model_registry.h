@@ -37,6 +37,7 @@ class ModelRegistry {
   absl::StatusOr<v1::Activation> Activate(uint32_t version);
   absl::StatusOr<v1::Activation> RollBack();
 
+  Database& database() { return *database_; }
   const ModelStore& store() const { return store_; }
   const Backend& backend() const { return *backend_; }
   const LiveModel& live() const { return live_; }

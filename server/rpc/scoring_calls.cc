@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <functional>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +9,7 @@
 #include "server/rpc/continuation.h"
 #include "server/rpc/rpc_status.h"
 #include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 
@@ -27,35 +27,51 @@ class ScoringCalls::Call {
   }
 
  protected:
-  // Frees the last request and response.
-  void NewMessages() {
-    arena_.Reset();
-    request_ = google::protobuf::Arena::CreateMessage<v1::ScoreRequest>(&arena_);
-    response_ = google::protobuf::Arena::CreateMessage<v1::ScoreResponse>(&arena_);
-  }
-
-  // Calls `reply` once, whether the request is scored or refused.
+  // Takes the request in wire_. Calls `reply` once, whether it is scored or refused; if it is
+  // scored, the response is then in wire_.
   void Submit(bool paced, std::function<void(const absl::Status&)> reply) {
     const ScoringContext& scoring = owner_.context_;
-    const auto done = [&scoring, reply = std::move(reply)](const absl::Status& status) {
-      if (!status.ok()) scoring.metrics.CountFailedRequest(status);
+    auto* const request = google::protobuf::Arena::CreateMessage<v1::ScoreRequest>(&arena_);
+    auto* const response = google::protobuf::Arena::CreateMessage<v1::ScoreResponse>(&arena_);
+    const auto done = [this, response, reply = std::move(reply)](absl::Status status) {
+      if (status.ok()) status = Encode(*response);
+      if (!status.ok()) owner_.context_.metrics.CountFailedRequest(status);
+      // A caller that is slow to read holds on to its reply alone.
+      arena_.Reset();
       reply(status);
     };
-    const absl::Status accepted =
-        scoring.queue.Submit({.request = request_,
-                              .response = response_,
-                              .deadline = absl::FromChrono(context_.deadline()),
-                              .paced = paced,
-                              .done = done},
-                             scoring.clock());
+    absl::Status accepted = Decode(*request);
+    if (accepted.ok()) {
+      accepted = scoring.queue.Submit({.request = request,
+                                       .response = response,
+                                       .deadline = absl::FromChrono(context_.deadline()),
+                                       .paced = paced,
+                                       .done = done},
+                                      scoring.clock());
+    }
     if (!accepted.ok()) done(accepted);
   }
 
   ScoringCalls& owner_;
   grpc::ServerContext context_;
+  grpc::ByteBuffer wire_;
+
+ private:
+  absl::Status Decode(v1::ScoreRequest& request) {
+    grpc::Slice bytes;
+    const bool whole = wire_.TrySingleSlice(&bytes).ok() || wire_.DumpToSingleSlice(&bytes).ok();
+    wire_.Clear();
+    if (!whole) return absl::InvalidArgumentError("the call has no request that can be read");
+    return ParseScoreRequest({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, request);
+  }
+
+  absl::Status Encode(const v1::ScoreResponse& response) {
+    bool owned = false;
+    return FromGrpc(
+        grpc::SerializationTraits<v1::ScoreResponse>::Serialize(response, &wire_, &owned));
+  }
+
   google::protobuf::Arena arena_;
-  v1::ScoreRequest* request_ = nullptr;
-  v1::ScoreResponse* response_ = nullptr;
 };
 
 class ScoringCalls::Unary : public Call {
@@ -64,20 +80,19 @@ class ScoringCalls::Unary : public Call {
 
   static void Await(ScoringCalls& owner) {
     const auto call = std::make_shared<Unary>(owner);
-    call->NewMessages();
     void* const arrived = Then([call](bool ok) {
       if (!ok) return;
       Await(call->owner_);
       call->Submit(/*paced=*/false, [call](const absl::Status& status) {
-        call->responder_.Finish(*call->response_, ToGrpc(status), Then([call](bool) {}));
+        call->responder_.Finish(call->wire_, ToGrpc(status), Then([call](bool) {}));
       });
     });
-    owner.service_.RequestScore(&call->context_, call->request_, &call->responder_,
+    owner.service_.RequestScore(&call->context_, &call->wire_, &call->responder_,
                                 &owner.completions_, &owner.completions_, arrived);
   }
 
  private:
-  grpc::ServerAsyncResponseWriter<v1::ScoreResponse> responder_{&context_};
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
 };
 
 // Reads a request only once the last response is written. That keeps the stream in order, and
@@ -127,8 +142,8 @@ class ScoringCalls::Stream : public Call, public std::enable_shared_from_this<St
     const std::lock_guard lock(mutex_);
     if (must_end_) return Finish(ShuttingDownError());
     reading_ = true;
-    NewMessages();
-    stream_.Read(request_, Then([self = shared_from_this()](bool ok) { self->Score(ok); }));
+    wire_.Clear();
+    stream_.Read(&wire_, Then([self = shared_from_this()](bool ok) { self->Score(ok); }));
   }
 
   void Score(bool has_request) {
@@ -140,9 +155,9 @@ class ScoringCalls::Stream : public Call, public std::enable_shared_from_this<St
 
   void Write(const absl::Status& scored) {
     if (!scored.ok()) return Finish(scored);
-    stream_.Write(*response_, Then([self = shared_from_this()](bool ok) {
-      ok ? self->Read() : self->Finish(absl::CancelledError("the caller has gone"));
-    }));
+    stream_.Write(wire_, Then([self = shared_from_this()](bool ok) {
+                    ok ? self->Read() : self->Finish(absl::CancelledError("the caller has gone"));
+                  }));
   }
 
   void Finish(const absl::Status& status) {
@@ -152,7 +167,7 @@ class ScoringCalls::Stream : public Call, public std::enable_shared_from_this<St
                    }));
   }
 
-  grpc::ServerAsyncReaderWriter<v1::ScoreResponse, v1::ScoreRequest> stream_{&context_};
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
 
   std::mutex mutex_;  // Guards what follows. Whoever clears reading_ takes the next step.
   bool reading_ = false;

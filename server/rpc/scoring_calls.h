@@ -12,8 +12,9 @@
 
 namespace sparsecore {
 
-using AsyncScoringService = v1::Scoring::WithAsyncMethod_Score<
-    v1::Scoring::WithAsyncMethod_ScoreStream<v1::Scoring::Service>>;
+// Requests arrive as bytes, so that their limits can be checked before they are parsed.
+using AsyncScoringService =
+    v1::Scoring::WithRawMethod_Score<v1::Scoring::WithRawMethod_ScoreStream<v1::Scoring::Service>>;
 
 // The life of each Score and ScoreStream call: accept it, submit its requests to the queue, send
 // what comes back. Its steps run as continuations on `completions`. Thread-safe.

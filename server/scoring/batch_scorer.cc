@@ -13,14 +13,15 @@ void BatchScorer::Start(const LoadedVersion& version) {
   accepted_.clear();
 }
 
-void BatchScorer::Add(const Record& record, History& history, uint64_t scope,
+bool BatchScorer::Add(const Record& record, History& history, uint64_t scope,
                       v1::ScoreResult& result) {
   if (const absl::Status status = scorer_.Add(record, history, scope); !status.ok()) {
     result.set_error(ValidUtf8(status.message()));
-    return;
+    return false;
   }
   result.set_truncated(scorer_.event().truncated);
   accepted_.push_back(&result);
+  return true;
 }
 
 absl::Status BatchScorer::Finish() {

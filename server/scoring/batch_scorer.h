@@ -2,6 +2,7 @@
 #define SPARSECORE_SERVER_SCORING_BATCH_SCORER_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -21,11 +22,16 @@ class BatchScorer {
   void Start(const LoadedVersion& version);
 
   // `result` must be empty, and stay where it is until Finish() returns. A record that can't be
-  // read gets its error there at once.
-  void Add(const Record& record, History& history, uint64_t scope, v1::ScoreResult& result);
+  // read gets its error there at once, and false is returned.
+  bool Add(const Record& record, History& history, uint64_t scope, v1::ScoreResult& result);
 
   // Runs the model and completes the other results.
   absl::Status Finish();
+
+  // Of the record that Add() last accepted.
+  const Snapshot& snapshot() const { return scorer_.snapshot(); }
+  // The results of the accepted records, in order.
+  std::span<v1::ScoreResult* const> accepted() const { return accepted_; }
 
  private:
   const LoadedVersion* version_ = nullptr;

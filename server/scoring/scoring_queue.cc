@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "server/scoring/limits.h"
 
 namespace sparsecore {
 namespace {
 
-// About what gRPC holds for an open call. Without it, small calls would look free.
-constexpr size_t kJobOverheadBytes = size_t{16} << 10;
+// About what a waiting request takes in memory. Its size on the wire would let small calls and
+// small fields look free.
+size_t HeldBytes(const v1::ScoreRequest& request) {
+  constexpr size_t kOpenCallBytes = size_t{16} << 10;
+  size_t fields = 0;
+  for (const v1::Event& event : request.events()) fields += 1 + event.fields_size();
+  return kOpenCallBytes + request.ByteSizeLong() + fields * kParsedFieldBytes;
+}
 
 int EventCount(const ScoringQueue::Entry& entry) { return entry.job.request->events_size(); }
 
@@ -22,12 +27,7 @@ absl::Status ShuttingDownError() {
 
 absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
   const int events = job.request->events_size();
-  if (events > kMaxRequestEvents) {
-    return absl::InvalidArgumentError(absl::StrCat("the request has ", events,
-                                                   " events and the limit is ", kMaxRequestEvents,
-                                                   "; send them in smaller batches"));
-  }
-  const size_t bytes = job.request->ByteSizeLong() + kJobOverheadBytes;
+  const size_t bytes = HeldBytes(*job.request);
   // Workers write to their own results at the same time, so all must exist beforehand.
   job.response->clear_results();
   for (int index = 0; index < events; ++index) job.response->add_results();

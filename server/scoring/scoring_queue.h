@@ -60,8 +60,7 @@ class ScoringQueue {
 
   explicit ScoringQueue(const QueueOptions& options) : options_(options) {}
 
-  // Unavailable if the queue is full or closed; InvalidArgument if the request is past its limit.
-  // An empty queue takes a job of any size.
+  // Unavailable if the queue is full or closed. An empty queue takes a job of any size.
   absl::Status Submit(ScoreJob job, absl::Time now);
 
   // Overwrites `batch`, with nothing if no job is waiting.

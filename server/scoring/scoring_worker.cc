@@ -31,7 +31,11 @@ bool ScoringWorker::ScoreNextBatch() {
     if (begin > 0) continue;
     report_.queue_seconds.push_back(absl::ToDoubleSeconds(started - entry->submitted));
   }
-  if (status.ok()) CountResults();
+  if (status.ok()) {
+    JournalResults();
+    CountResults();
+  }
+  scored_.Clear();
 
   context_.queue.Complete(status, batch_);
   FinishJobs(scored);
@@ -45,9 +49,25 @@ void ScoringWorker::Featurise(const ParserSettings& settings) {
     History& history = scope == 0 ? context_.live_history : context_.scoped_history;
     for (int index = begin; index < end; ++index) {
       ToRecord(job.request->events(index), settings, record_);
-      scorer_.Add(record_, history, scope, *job.response->mutable_results(index));
+      if (scorer_.Add(record_, history, scope, *job.response->mutable_results(index))) {
+        scored_.Add(record_, scorer_.snapshot());
+      }
     }
   }
+}
+
+void ScoringWorker::JournalResults() {
+  const std::span<v1::ScoreResult* const> results = scorer_.accepted();
+  for (size_t index = 0; index < results.size(); ++index) {
+    scored_.outcome(index) = {.score = results[index]->score(),
+                              .model_version = results[index]->model_version(),
+                              .alert = results[index]->alert()};
+  }
+  context_.journal.Add(scored_);
+  for (size_t index = 0; index < results.size(); ++index) {
+    results[index]->set_id(scored_.outcome(index).id.ToString());
+  }
+  context_.shadow.Offer(scored_);
 }
 
 void ScoringWorker::CountResults() {

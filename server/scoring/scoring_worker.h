@@ -7,10 +7,13 @@
 #include "absl/time/time.h"
 #include "engine/events/record.h"
 #include "engine/features/history.h"
+#include "server/journal/event_journal.h"
+#include "server/journal/scored_batch.h"
 #include "server/metrics/metrics.h"
 #include "server/models/live_model.h"
 #include "server/scoring/batch_scorer.h"
 #include "server/scoring/scoring_queue.h"
+#include "server/shadow/shadow_scorer.h"
 
 namespace sparsecore {
 
@@ -21,6 +24,8 @@ struct ScoringContext {
   History& live_history;
   // For requests that name a scope. Apart, so that a replayed file can't crowd out live sources.
   History& scoped_history;
+  EventJournal& journal;
+  ShadowScorer& shadow;
   Metrics& metrics;
   std::function<absl::Time()> clock;
 };
@@ -38,6 +43,7 @@ class ScoringWorker {
 
  private:
   void Featurise(const ParserSettings& settings);
+  void JournalResults();
   void CountResults();
   void FinishJobs(absl::Time now);
 
@@ -46,6 +52,7 @@ class ScoringWorker {
   std::vector<ScoringQueue::Slice> batch_;
   Record record_;
   BatchScorer scorer_;
+  ScoredBatch scored_;  // The events that scorer_ accepted.
   BatchReport report_;
 };
 

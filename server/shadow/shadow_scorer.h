@@ -1,7 +1,6 @@
 #ifndef SPARSECORE_SERVER_SHADOW_SHADOW_SCORER_H_
 #define SPARSECORE_SERVER_SHADOW_SHADOW_SCORER_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -10,6 +9,7 @@
 #include "absl/time/time.h"
 #include "proto/shadow.pb.h"
 #include "server/models/live_model.h"
+#include "server/shadow/shadow_counts.h"
 
 namespace sparsecore {
 
@@ -25,13 +25,16 @@ class ShadowScorer {
   // Begins a trial, in place of any other. InvalidArgument unless 0 < `sample` <= 1.
   absl::Status Start(LoadedVersion version, double sample);
 
-  // Frees the version. The report stays.
+  // Lets go of the version. The report stays, with the events that still waited as skipped.
   void Stop();
 
   // Takes its sample of `batch`, or counts it as skipped. Never waits.
   void Offer(const ScoredBatch& batch);
 
   v1::ShadowReport Report() const;
+
+  // Over all trials.
+  ShadowCounts totals() const;
 
   // On trial; 0 if none is.
   uint32_t version() const;

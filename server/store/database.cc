@@ -133,14 +133,32 @@ absl::StatusOr<std::optional<std::string>> Database::Get(const std::string& key)
 
 absl::Status Database::Scan(const std::string& prefix,
                             const std::function<absl::Status(absl::string_view)>& visit) const {
-  // Without a bound, the iterator would read the first value past the prefix, which may be a model.
-  const std::string end = prefix + '\xff';
-  const rocksdb::Slice bound(end);
+  absl::Status visited;
+  SC_RETURN_IF_ERROR(Walk(prefix, prefix + '\xff', Order::kRising,
+                          [&](absl::string_view /*key*/, absl::string_view value) {
+                            visited = visit(value);
+                            return visited.ok();
+                          }));
+  return visited;
+}
+
+absl::Status Database::Walk(
+    const std::string& begin, const std::string& end, Order order,
+    const std::function<bool(absl::string_view, absl::string_view)>& visit) const {
+  // Without bounds, the iterator would read the first value past them, which may be a model.
+  const rocksdb::Slice lower(begin);
+  const rocksdb::Slice upper(end);
   rocksdb::ReadOptions options;
-  options.iterate_upper_bound = &bound;
+  options.iterate_lower_bound = &lower;
+  options.iterate_upper_bound = &upper;
   const std::unique_ptr<rocksdb::Iterator> entry(db_->NewIterator(options));
-  for (entry->Seek(prefix); entry->Valid(); entry->Next()) {
-    SC_RETURN_IF_ERROR(visit({entry->value().data(), entry->value().size()}));
+  const bool rising = order == Order::kRising;
+  for (rising ? entry->SeekToFirst() : entry->SeekToLast(); entry->Valid();
+       rising ? entry->Next() : entry->Prev()) {
+    if (!visit({entry->key().data(), entry->key().size()},
+               {entry->value().data(), entry->value().size()})) {
+      break;
+    }
   }
   return Explain(entry->status(), path_);
 }

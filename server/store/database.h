@@ -48,6 +48,12 @@ class Database {
   absl::Status Scan(const std::string& prefix,
                     const std::function<absl::Status(absl::string_view value)>& visit) const;
 
+  // Visits the keys from `begin` up to but not including `end`, for as long as `visit` says true.
+  enum class Order : uint8_t { kRising, kFalling };
+  absl::Status Walk(
+      const std::string& begin, const std::string& end, Order order,
+      const std::function<bool(absl::string_view key, absl::string_view value)>& visit) const;
+
   // All of `batch` or none of it. On success it is on disk.
   absl::Status Commit(rocksdb::WriteBatch& batch);
 

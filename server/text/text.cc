@@ -1,6 +1,8 @@
 #include "server/text/text.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
 
@@ -20,6 +22,19 @@ std::string Printable(absl::string_view bytes) {
     printable += plain + absl::CHexEscape(special);
   }
   return printable.append(rest.data(), rest.size());
+}
+
+std::string Excerpt(const Record& record) {
+  constexpr size_t kMaxBytes = 200;
+  std::string text;
+  for (size_t index = 0; index < record.size() && text.size() <= kMaxBytes; ++index) {
+    const auto [name, value] = record[index];
+    if (value.empty()) continue;
+    if (name != kRawLineField) absl::StrAppend(&text, name, "=");
+    absl::StrAppend(&text, value.substr(0, kMaxBytes), " ");
+  }
+  absl::StripTrailingAsciiWhitespace(&text);
+  return Printable(text.size() < kMaxBytes ? text : text.substr(0, kMaxBytes) + "...");
 }
 
 }  // namespace sparsecore

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "engine/events/record.h"
 
 namespace sparsecore {
 
@@ -14,6 +15,9 @@ std::string ValidUtf8(absl::string_view bytes);
 
 // For a terminal or a log: valid UTF-8 with control and formatting characters as \x escapes.
 std::string Printable(absl::string_view bytes);
+
+// The start of an event as it arrived, made Printable().
+std::string Excerpt(const Record& record);
 
 }  // namespace sparsecore
 

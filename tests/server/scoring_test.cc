@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "engine/base/random.h"
-#include "server/scoring/limits.h"
 #include "server/scoring/scoring_worker.h"
+#include "server/scoring/wire_event.h"
 #include "tests/support/fake_model.h"
 #include "tests/support/status_matchers.h"
+#include "tests/support/temp_dir.h"
 
 namespace sparsecore {
 namespace {
@@ -27,6 +28,7 @@ class ScoringTest : public testing::Test {
   };
 
   ScoringTest() {
+    journal_.StartRecording(1);
     model_.Publish(FakeVersion(1, 3, [this](size_t events) { return on_run_(events); }));
   }
 
@@ -81,8 +83,13 @@ class ScoringTest : public testing::Test {
   History live_history_;
   History scoped_history_;
   Metrics metrics_{[] { return ServerState(); }};
-  const ScoringContext context_{queue_,          model_,   live_history_,
-                                scoped_history_, metrics_, [this] { return now_; }};
+  const TempDir dir_;
+  const std::unique_ptr<Database> database_ =
+      Database::Open(dir_.Path("store"), Database::Mode::kCreate).value();
+  EventJournal journal_{*database_, {}, absl::UnixEpoch};
+  ShadowScorer shadow_{absl::UnixEpoch};
+  const ScoringContext context_{queue_,   model_,  live_history_, scoped_history_,
+                                journal_, shadow_, metrics_,      [this] { return now_; }};
 };
 
 TEST_F(ScoringTest, ALoneEventIsScoredWithoutWaitingForOthers) {
@@ -191,11 +198,6 @@ TEST_F(ScoringTest, TheQueueIsBoundedInBytesButAnEmptyOneTakesAnyCall) {
   EXPECT_OK(Submit(NewCall(1), {.paced = true}));
 }
 
-TEST_F(ScoringTest, RefusesMoreEventsThanTheLimit) {
-  EXPECT_THAT(Submit(NewCall(kMaxRequestEvents + 1)),
-              FailsWith(StatusCode::kInvalidArgument, "smaller batches"));
-}
-
 TEST_F(ScoringTest, AnExpiredCallIsNotScoredAndLeavesNoHistory) {
   Call& call = NewCall(20);
   ASSERT_OK(Submit(call, {.deadline = now_ + absl::Seconds(1)}));
@@ -234,6 +236,30 @@ TEST_F(ScoringTest, ABadEventGetsItsOwnErrorAndTheRestAreScored) {
   EXPECT_THAT(call.response.results(1).error(), HasSubstr("soon"));
   EXPECT_FALSE(call.response.results(1).has_score());
   EXPECT_TRUE(call.response.results(0).has_score() && call.response.results(2).has_score());
+}
+
+TEST_F(ScoringTest, EachIdLeadsToItsOwnEventAndHistoryPastABadOne) {
+  Call& call = NewCall(4);
+  call.request.mutable_events(1)->set_source(std::string(5000, 'x'));
+  ASSERT_OK(Submit(call));
+  ScoreAll();
+  EXPECT_EQ(call.response.results(1).id(), "");
+  int depth = 0;
+  for (const int index : {0, 2, 3}) {
+    ASSERT_OK_AND_ASSIGN(const ScoredEvent found, journal_.Find(call.response.results(index).id()));
+    Record sent;
+    ToRecord(call.request.events(index), {}, sent);
+    EXPECT_TRUE(found.record == sent);
+    EXPECT_EQ(found.snapshot.depth, depth++);
+    EXPECT_EQ(found.score, call.response.results(index).score());
+  }
+}
+
+TEST_F(ScoringTest, SmallFieldsCountForTheMemoryThatTheyTake) {
+  ASSERT_OK(Submit(NewCall(1)));
+  Call& call = NewCall(1);
+  for (int index = 0; index < 10'000; ++index) call.request.mutable_events(0)->add_fields();
+  EXPECT_THAT(Submit(call), FailsWith(StatusCode::kUnavailable, "queue is full"));
 }
 
 TEST_F(ScoringTest, AFailingModelFailsTheCall) {

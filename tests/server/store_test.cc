@@ -1,4 +1,3 @@
-#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -6,10 +5,10 @@
 
 #include "engine/base/random.h"
 #include "rocksdb/env.h"
-#include "rocksdb/file_system.h"
 #include "rocksdb/write_batch.h"
 #include "server/store/model_store.h"
 #include "tests/support/damage.h"
+#include "tests/support/small_disk.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temp_dir.h"
 
@@ -20,43 +19,6 @@ namespace fs = std::filesystem;
 using absl::StatusCode;
 using testing::ElementsAre;
 using Mode = Database::Mode;
-
-// A disk on which writes fail, part of the way through, once `room` bytes are used up.
-class SmallDisk : public rocksdb::FileSystemWrapper {
- public:
-  SmallDisk() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
-
-  const char* Name() const override { return "SmallDisk"; }
-
-  rocksdb::IOStatus NewWritableFile(const std::string& name, const rocksdb::FileOptions& options,
-                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
-                                    rocksdb::IODebugContext* debug) override {
-    rocksdb::IOStatus status = target()->NewWritableFile(name, options, file, debug);
-    if (status.ok()) *file = std::make_unique<File>(std::move(*file), room);
-    return status;
-  }
-
-  std::atomic<size_t> room = SIZE_MAX;
-
- private:
-  class File : public rocksdb::FSWritableFileOwnerWrapper {
-   public:
-    File(std::unique_ptr<rocksdb::FSWritableFile> file, std::atomic<size_t>& room)
-        : FSWritableFileOwnerWrapper(std::move(file)), room_(room) {}
-
-    using FSWritableFileOwnerWrapper::Append;
-    rocksdb::IOStatus Append(const rocksdb::Slice& data, const rocksdb::IOOptions& options,
-                             rocksdb::IODebugContext* debug) override {
-      const size_t fits = std::min(data.size(), room_.load());
-      room_ -= fits;
-      rocksdb::IOStatus status = target()->Append({data.data(), fits}, options, debug);
-      return fits == data.size() ? status : rocksdb::IOStatus::NoSpace();
-    }
-
-   private:
-    std::atomic<size_t>& room_;
-  };
-};
 
 std::string ModelBytes(uint64_t seed) {
   Random random(seed);

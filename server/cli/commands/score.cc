@@ -20,6 +20,7 @@ struct ScoreFlags {
   std::string backend = "cpu";
   int batch = 256;
   bool alerts_only = false;
+  bool ids = false;
   bool shared_history = false;
   bool json = false;
 };
@@ -68,6 +69,10 @@ class FileScoring {
     const absl::Time sent = absl::Now();
     SC_RETURN_IF_ERROR(client_.Score(records_, response_));
     if (flags_.target.server) summary_.CountRoundTrip(absl::Now() - sent);
+    // They differ from run to run, and the rest of the output does not.
+    if (!flags_.ids) {
+      for (v1::ScoreResult& result : *response_.mutable_results()) result.clear_id();
+    }
     return absl::OkStatus();
   }
 
@@ -135,10 +140,12 @@ void AddScoreCommand(Command program) {
   AddBackendFlag(command, flags.backend);
   command.Number("--batch", flags.batch, 1, kMaxRequestEvents, "The most events in one call");
   command.Switch("--alerts-only", flags.alerts_only, "Print only alerts and errors");
+  command.Switch("--ids", flags.ids, "Print the id by which feedback can name each event");
   command.Switch("--shared-history", flags.shared_history,
                  "Join the server's live history, not a fresh one");
   AddJsonFlag(command, flags.json);
   command.Exclude("--shared-history", "--store");
+  command.Exclude("--ids", "--store");
   command.Exclude("--backend", "--server");
 }
 

@@ -117,9 +117,10 @@ Json FieldsJson(const Record& fields) {
 std::string ScoreJson(int64_t line, const v1::ScoreResult& result) {
   if (!result.has_score()) return ErrorJson(line, result.error());
   // Once an event, and only numbers: building a Json would cost as much as parsing the event.
-  return fmt::format(FMT_COMPILE(R"({{"line":{},"score":{},"alert":{},"model_version":{}{}}})"),
+  return fmt::format(FMT_COMPILE(R"({{"line":{},"score":{},"alert":{},"model_version":{}{}{}}})"),
                      line, result.score(), result.alert(), result.model_version(),
-                     result.truncated() ? R"(,"truncated":true)" : "");
+                     result.truncated() ? R"(,"truncated":true)" : "",
+                     result.id().empty() ? "" : R"(,"id":)" + Dump(result.id()));
 }
 
 std::string EventJson(const Event& event) {

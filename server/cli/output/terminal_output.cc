@@ -27,20 +27,6 @@ std::string PresetText(const v1::Training& training) {
   return training.preset() + (training.dense() ? ", dense" : "");
 }
 
-// The start of the event as it arrived.
-std::string Excerpt(const Record& record) {
-  constexpr size_t kMaxBytes = 200;
-  std::string text;
-  for (size_t index = 0; index < record.size() && text.size() <= kMaxBytes; ++index) {
-    const auto [name, value] = record[index];
-    if (value.empty()) continue;
-    if (name != kRawLineField) absl::StrAppend(&text, name, "=");
-    absl::StrAppend(&text, value.substr(0, kMaxBytes), " ");
-  }
-  absl::StripTrailingAsciiWhitespace(&text);
-  return Printable(text.size() < kMaxBytes ? text : text.substr(0, kMaxBytes) + "...");
-}
-
 std::string InputText(const v1::InputSettings& input) {
   return absl::StrCat("label=", input.label_field(), " time=", input.time_field(),
                       " source=", input.source_field(), " message=", input.message_field(),
@@ -56,8 +42,9 @@ std::string ScoreText(int64_t line, const Record& record, const v1::ScoreResult&
   if (!result.has_score()) {
     return absl::StrFormat("%8d          error  %s", line, Printable(result.error()));
   }
-  return absl::StrFormat("%8d  %.4f  %-5s  %s", line, result.score(), result.alert() ? "ALERT" : "",
-                         Excerpt(record));
+  return absl::StrFormat("%8d  %.4f  %-5s  %s%s", line, result.score(),
+                         result.alert() ? "ALERT" : "",
+                         result.id().empty() ? "" : Printable(result.id()) + "  ", Excerpt(record));
 }
 
 std::string ToText(const v1::Evaluation& evaluation) {

@@ -1,0 +1,79 @@
+#include "server/journal/event_journal.h"
+
+#include <optional>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "server/journal/alert_store.h"
+#include "server/journal/alert_writer.h"
+#include "server/journal/event_ring.h"
+
+namespace sparsecore {
+namespace {
+
+// `recent` is null if there is no server.
+absl::string_view WhyGone(const EventId& id, const EventRing* recent) {
+  if (recent == nullptr) {
+    return "a store holds only alerts, within its server's --alert-days and --alert-megabytes, and "
+           "other recent events are in the running server's memory (use --server)";
+  }
+  if (id.run != recent->run()) {
+    return "it was scored before a restart or by another server, and only this store's alerts "
+           "outlast a restart, within --alert-days and --alert-megabytes";
+  }
+  return "newer events have taken its place in memory (--recent-megabytes), and only alerts are "
+         "kept on disk, within --alert-days and --alert-megabytes";
+}
+
+}  // namespace
+
+EventJournal::EventJournal(Database& database, const JournalOptions& options,
+                           std::function<absl::Time()> clock)
+    : options_(options),
+      clock_(std::move(clock)),
+      alerts_(std::make_unique<AlertStore>(database)) {}
+
+EventJournal::~EventJournal() = default;
+
+void EventJournal::StartRecording(uint64_t run) {
+  recent_ = std::make_unique<EventRing>(options_.recent_bytes(), run);
+  writer_ = std::make_unique<AlertWriter>(*alerts_, options_, clock_);
+}
+
+void EventJournal::Add(ScoredBatch& batch) {
+  recent_->Add(batch, clock_());
+  writer_->Add(batch);
+}
+
+absl::StatusOr<ScoredEvent> EventJournal::Find(absl::string_view id) const {
+  SC_ASSIGN_OR_RETURN(const EventId parsed, EventId::Parse(id));
+  if (recent_ != nullptr) {
+    if (std::optional<ScoredEvent> event = recent_->Find(parsed)) return *std::move(event);
+    if (parsed.run == recent_->run()) writer_->Flush();
+  }
+  SC_ASSIGN_OR_RETURN(std::optional<ScoredEvent> alert, alerts_->Find(parsed));
+  if (alert) return *std::move(alert);
+  return absl::NotFoundError(absl::StrCat(
+      "the event ", parsed.ToString(), " of ",
+      absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", parsed.time(), absl::UTCTimeZone()),
+      " is not kept: ", WhyGone(parsed, recent_.get()), "; send the event itself instead"));
+}
+
+absl::StatusOr<std::vector<ScoredEvent>> EventJournal::ListAlerts(size_t limit,
+                                                                  absl::string_view before) const {
+  std::optional<EventId> bound;
+  if (!before.empty()) {
+    SC_ASSIGN_OR_RETURN(bound, EventId::Parse(before));
+  }
+  if (writer_ != nullptr) writer_->Flush();
+  return alerts_->List(limit, bound);
+}
+
+JournalStats EventJournal::stats() const {
+  if (writer_ == nullptr) return {};
+  JournalStats stats = writer_->stats();
+  stats.recent_events = recent_->size();
+  return stats;
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,1 @@
+target_sources(sparsecore_server PRIVATE shadow_scorer.cc)

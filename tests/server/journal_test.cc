@@ -1,0 +1,228 @@
+#include <atomic>
+#include <set>
+#include <thread>
+
+#include "engine/base/random.h"
+#include "rocksdb/env.h"
+#include "rocksdb/write_batch.h"
+#include "server/journal/event_journal.h"
+#include "server/journal/event_ring.h"
+#include "tests/support/plant_data.h"
+#include "tests/support/small_disk.h"
+#include "tests/support/status_matchers.h"
+#include "tests/support/temp_dir.h"
+
+namespace sparsecore {
+namespace {
+
+using absl::StatusCode;
+
+Record LineOf(absl::string_view text) {
+  Record record;
+  record.Add(kRawLineField, text);
+  return record;
+}
+
+TEST(EventIdTest, SurvivesItsTextInAnyCaseAndNothingElseIsTakenForOne) {
+  const EventId id = {1'767'000'000'123, 0xab, 0x1f};
+  EXPECT_EQ(id.ToString(), "19b6968467b-0000000000ab-1f");
+  EXPECT_TRUE(EventId::Parse(" 19B6968467B-0000000000AB-1F\r\n").value() == id);
+  for (const char* text : {"", "7", "1-2-3", "19b6968467b-0000000000ab", "0x1-0000000000ab-1f",
+                           "19b6968467b-0000000000ab-1f-2", "\xff-0000000000ab-1f"}) {
+    EXPECT_THAT(EventId::Parse(text), FailsWith(StatusCode::kInvalidArgument, "--ids")) << text;
+  }
+}
+
+TEST(EventRingTest, HoldsTheLatestEventsIntactWhateverTheirSizes) {
+  constexpr size_t kBytes = 20'000;
+  Random random(1);
+  EventRing ring(kBytes, 7);
+  std::vector<std::pair<EventId, Record>> added;
+  for (int index = 0; index < 2000; ++index) {
+    const size_t size = random.Below(index / 200 % 2 == 0 ? 20 : 3000);
+    const Record record = LineOf(std::string(size, static_cast<char>(random.Next())));
+    ScoredBatch batch;
+    batch.Add(record, {});
+    ring.Add(batch, absl::UnixEpoch());
+    added.emplace_back(batch.outcome(0).id, record);
+
+    size_t held = 0;
+    size_t held_bytes = 0;
+    for (auto event = added.rbegin(); event != added.rend(); ++event, ++held) {
+      const std::optional<ScoredEvent> found = ring.Find(event->first);
+      if (!found) break;
+      ASSERT_TRUE(found->record == event->second) << index;
+      held_bytes += found->record.byte_size();
+    }
+    ASSERT_EQ(held, ring.size());
+    ASSERT_GE(held, std::min<size_t>(added.size(), 4));
+    ASSERT_LE(held_bytes, kBytes);
+  }
+}
+
+class JournalTest : public testing::Test {
+ protected:
+  JournalTest() { Restart({}); }
+
+  void Restart(const JournalOptions& options, bool record = true) {
+    journal_.reset();
+    journal_ = std::make_unique<EventJournal>(*database_, options, [this] {
+      return absl::FromUnixSeconds(1'700'000'000) + absl::Minutes(minutes_.load());
+    });
+    if (record) journal_->StartRecording(++run_);
+  }
+
+  ScoredEvent Add(const Record& record, bool alert, const Snapshot& snapshot = {}) {
+    ScoredBatch batch;
+    batch.Add(record, snapshot);
+    batch.outcome(0) = {.score = 0.25F, .model_version = 3, .alert = alert};
+    journal_->Add(batch);
+    const EventId id = batch.outcome(0).id;
+    return {id.ToString(), record, snapshot, 0.25F, alert, 3, id.time()};
+  }
+
+  std::string AddAlert(size_t bytes = 10) { return Add(LineOf(std::string(bytes, 'x')), true).id; }
+
+  std::vector<std::string> Listed(size_t limit = 1000, absl::string_view before = "") {
+    std::vector<std::string> ids;
+    const std::vector<ScoredEvent> alerts = journal_->ListAlerts(limit, before).value();
+    for (const ScoredEvent& alert : alerts) ids.push_back(alert.id);
+    return ids;
+  }
+
+  const TempDir dir_;
+  const std::shared_ptr<SmallDisk> disk_ = std::make_shared<SmallDisk>();
+  const std::unique_ptr<rocksdb::Env> env_ = rocksdb::NewCompositeEnv(disk_);
+  const std::unique_ptr<Database> database_ =
+      Database::Open(dir_.Path("store"), Database::Mode::kCreate, env_.get()).value();
+  std::atomic<int> minutes_ = 0;
+  uint64_t run_ = 0;
+  std::unique_ptr<EventJournal> journal_;
+};
+
+TEST_F(JournalTest, EveryEventIsFoundWithItsHistoryAndAlertsAlsoWithNoServer) {
+  std::vector<ScoredEvent> events;
+  for (Example& example : PlantExamples(300, {.attack_rate = 0.2})) {
+    example.record.Add("\xff", absl::string_view("\0", 1));
+    events.push_back(Add(example.record, example.is_attack(), example.history));
+  }
+  for (const ScoredEvent& event : events) EXPECT_TRUE(journal_->Find(event.id).value() == event);
+
+  Restart({}, /*record=*/false);
+  ASSERT_FALSE(Listed().empty());
+  for (const ScoredEvent& event : events) {
+    if (event.alert) {
+      EXPECT_TRUE(journal_->Find(event.id).value() == event);
+    } else {
+      EXPECT_THAT(journal_->Find(event.id), FailsWith(StatusCode::kNotFound, "use --server"));
+    }
+  }
+}
+
+TEST_F(JournalTest, AnIdFromBeforeARestartNeverNamesALaterEventEvenIfTheClockStandsStill) {
+  const std::string before = Add(LineOf("first"), false).id;
+  Restart({});
+  EXPECT_NE(Add(LineOf("second"), false).id, before);
+  EXPECT_THAT(journal_->Find(before), FailsWith(StatusCode::kNotFound, "before a restart"));
+}
+
+TEST_F(JournalTest, NewEventsPushOutQuietOnesButNotAlerts) {
+  Restart({.recent_megabytes = 0.01});
+  const std::string quiet = Add(LineOf("quiet"), false).id;
+  const std::string alert = AddAlert();
+  const std::string huge_alert = AddAlert(100'000);
+  for (int index = 0; index < 100; ++index) Add(LineOf("later"), false);
+  EXPECT_THAT(journal_->Find(quiet), FailsWith(StatusCode::kNotFound, "--recent-megabytes"));
+  EXPECT_THAT(journal_->Find(quiet), FailsWith(StatusCode::kNotFound, "send the event itself"));
+  EXPECT_OK(journal_->Find(alert));
+  EXPECT_OK(journal_->Find(huge_alert));
+}
+
+TEST_F(JournalTest, ListsAlertsLatestFirstAPageAtATime) {
+  const std::string first = AddAlert();
+  const std::string second = AddAlert();
+  Restart({});
+  ++minutes_;
+  const std::string third = AddAlert();
+  EXPECT_THAT(Listed(2), testing::ElementsAre(third, second));
+  EXPECT_THAT(Listed(2, second), testing::ElementsAre(first));
+}
+
+TEST_F(JournalTest, AlertsGoAtTheirAgeButOnlyAServerDeletesThem) {
+  const std::string old = AddAlert();
+  minutes_ = 2;
+  const std::string newer = AddAlert();
+  Restart({}, /*record=*/false);
+  minutes_ = 30 * 24 * 60 + 1;
+  EXPECT_THAT(Listed(), testing::ElementsAre(newer, old));
+  Restart({});
+  const std::string newest = AddAlert();
+  EXPECT_THAT(Listed(), testing::ElementsAre(newest, newer));
+}
+
+TEST_F(JournalTest, TheOldestAlertsGoFirstAndTheSizeLimitHoldsAcrossRestarts) {
+  std::vector<std::string> added;
+  for (int round = 0; round < 3; ++round) {
+    Restart({.alert_megabytes = 0.1});
+    ++minutes_;
+    for (int index = 0; index < 60; ++index) added.insert(added.begin(), AddAlert(900));
+  }
+  const std::vector<std::string> kept = Listed();
+  EXPECT_NEAR(static_cast<double>(kept.size()), 100, 5);
+  added.resize(kept.size());
+  EXPECT_EQ(kept, added);
+  EXPECT_LE(journal_->stats().alert_bytes, 100'000);
+}
+
+TEST_F(JournalTest, ALowerLimitClearsABacklogOfAnyLength) {
+  for (int index = 0; index < 10'000; ++index) AddAlert();
+  Restart({.alert_megabytes = 0});
+  AddAlert();
+  EXPECT_THAT(Listed(), testing::IsEmpty());
+  EXPECT_EQ(journal_->stats().alert_bytes, 0);
+}
+
+TEST_F(JournalTest, AFullDiskDropsWhatCannotWaitAndTheRestIsWrittenOnceThereIsRoom) {
+  Restart({.pending_bytes = 5000});
+  disk_->room = 0;
+  const std::string first = AddAlert();
+  EXPECT_THAT(Listed(), testing::IsEmpty());
+  for (int index = 0; index < 99; ++index) EXPECT_OK(journal_->Find(AddAlert(1000)));
+  const JournalStats full = journal_->stats();
+  EXPECT_GT(full.failed_writes, 0);
+  EXPECT_EQ(full.alerts_dropped, 94);
+
+  disk_->room = SIZE_MAX;
+  while (journal_->stats().alerts_written < 6) absl::SleepFor(absl::Milliseconds(10));
+  EXPECT_EQ(Listed().size(), 6);
+  EXPECT_EQ(Listed().back(), first);
+}
+
+TEST_F(JournalTest, ADamagedAlertIsAnError) {
+  const std::string id = AddAlert();
+  Restart({}, /*record=*/false);
+  rocksdb::WriteBatch batch;
+  ASSERT_OK(database_->Walk("alert/", "alert0", Database::Order::kRising,
+                            [&](absl::string_view key, absl::string_view /*value*/) {
+                              return batch.Put(std::string(key), "\xff\xff").ok();
+                            }));
+  ASSERT_OK(database_->Commit(batch));
+  EXPECT_THAT(journal_->Find(id), FailsWith(StatusCode::kDataLoss, "damaged"));
+}
+
+TEST_F(JournalTest, ThreadsThatAddAndFindAtOnceLoseNoAlertAndShareNoId) {
+  Restart({.recent_megabytes = 0.01});
+  {
+    std::vector<std::jthread> threads(4);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([this] {
+        for (int index = 0; index < 200; ++index) EXPECT_OK(journal_->Find(AddAlert(index)));
+      });
+    }
+  }
+  const std::vector<std::string> ids = Listed();
+  EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), 800);
+}
+
+}  // namespace
+}  // namespace sparsecore
