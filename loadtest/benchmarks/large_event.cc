@@ -30,8 +30,9 @@ std::shared_ptr<const Model> LargeModel(bool dense) {
 Record WideRecord(Random& random) {
   Record record;
   record.Add("source", "plc-1");
-  for (size_t i = 0; i < 2 * kMaxTokens; ++i)
+  for (size_t i = 0; i < 2 * kMaxTokens; ++i) {
     record.Add(absl::StrCat("tag", i), absl::StrCat(random.Below(1000)));
+  }
   return record;
 }
 

@@ -35,8 +35,9 @@ void TimeProduct(benchmark::State& state, decltype(Kernels::dense_product) produ
   const Panel in = in_buffer.Resize(matrix.inputs, kMaxTokens);
   const Panel out = out_buffer.Resize(matrix.outputs(), kMaxTokens);
   Random random(2);
-  for (size_t i = 0; i < in.rows * in.stride; ++i)
+  for (size_t i = 0; i < in.rows * in.stride; ++i) {
     in.data[i] = static_cast<float>(random.Uniform());
+  }
   for ([[maybe_unused]] const auto iteration : state) {
     product(matrix.View(0, matrix.bands()), in, Epilogue::kStore, out);
     benchmark::ClobberMemory();

@@ -71,8 +71,9 @@ TEST(ScorerTest, RandomTextGetsFiniteScores) {
   std::vector<Record> records;
   for (int i = 0; i < 3000; ++i) {
     std::string text;
-    for (size_t left = random.Below(40); left > 0; --left)
+    for (size_t left = random.Below(40); left > 0; --left) {
       text += parts[random.Below(parts.size())];
+    }
     records.push_back(RecordOf({{"source", "hmi"}, {"note", text}}));
   }
   EXPECT_THAT(ScoresOf(RandomModel(), records), AreScores(records.size()));

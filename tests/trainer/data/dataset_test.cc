@@ -18,8 +18,9 @@ class DatasetTest : public testing::Test {
   absl::StatusOr<Dataset> Load(const std::vector<std::string>& files,
                                const DatasetOptions& options = {}) {
     std::vector<std::string> paths(files.size());
-    for (size_t i = 0; i < files.size(); ++i)
+    for (size_t i = 0; i < files.size(); ++i) {
       paths[i] = dir_.Write(absl::StrCat("file", i), files[i]);
+    }
     return LoadDataset(paths, options);
   }
 

@@ -18,8 +18,9 @@ using LabelCounts = std::map<std::string, size_t>;
 
 std::vector<Example> RunsOf(const std::vector<std::pair<std::string, size_t>>& runs) {
   std::vector<Example> examples;
-  for (const auto& [attack, count] : runs)
+  for (const auto& [attack, count] : runs) {
     examples.insert(examples.end(), count, {.attack = attack});
+  }
   return examples;
 }
 

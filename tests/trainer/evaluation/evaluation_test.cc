@@ -43,8 +43,9 @@ TEST(ThresholdTest, LiesMidwayInLogOddsBetweenItsNeighbours) {
   EXPECT_NEAR(BestF1Threshold(SevenOutcomes()), 0.5, 1e-6);
   EXPECT_NEAR(BudgetThreshold(SevenOutcomes(), 0), 6.0 / 7, 1e-6);  // Odds of 9 and of 4.
   // More budget is not spent where it catches no more.
-  for (const double budget : {250'000, 1'000'000})
+  for (const double budget : {250'000, 1'000'000}) {
     EXPECT_NEAR(BudgetThreshold(SevenOutcomes(), budget), 0.5, 1e-6);
+  }
 }
 
 TEST(ThresholdTest, NoOtherHasABetterF1AndABudgetIsKept) {

@@ -17,8 +17,9 @@ Sparsity SparsityAtBudget(const Shape& shape, double level) {
   // Only the counts matter, so the large preset's 59 million weights need not exist.
   Weights weights = Weights::Empty(shape);
   weights.embedding.values.resize((budget.rows + 1) * shape.embedding_width);
-  for (size_t i = 0; i < budget.blocks.size(); ++i)
+  for (size_t i = 0; i < budget.blocks.size(); ++i) {
     weights.matrices[i].block_inputs.resize(budget.blocks[i]);
+  }
   return MeasureSparsity(weights);
 }
 
@@ -43,8 +44,9 @@ TEST(BudgetTest, FollowsTheLevel) {
 TEST(KeepLargestTest, KeepsRowsAndBlocksByMagnitudeAndRevivesNothing) {
   const Shape shape = TinyShape(1);
   Mask stored = Mask::Filled(shape, false);
-  for (const size_t at : {3, 10, 30})
+  for (const size_t at : {3, 10, 30}) {
     stored.rows[at] = stored.blocks[0][at] = stored.blocks[1][at] = true;
+  }
   Weights weights = Weights::Empty(shape).Select(stored);
   const std::vector<float> values = {2, 1, -3};
   for (uint32_t i = 0; i < 3; ++i) {

@@ -99,11 +99,13 @@ TEST_F(TrainingStepTest, FrozenWeightsKeepEveryBit) {
   const Weights before = model_.weights;
   Mask thawed = Mask::Filled(before.shape, false);
   Mask frozen = before.LiveMask();
-  for (size_t i = 0; i < frozen.rows.size(); i += 2)
+  for (size_t i = 0; i < frozen.rows.size(); i += 2) {
     std::vector<bool>::swap(thawed.rows[i], frozen.rows[i]);
+  }
   // The first band of one matrix.
-  for (size_t i = 0; i < before.shape.width; ++i)
+  for (size_t i = 0; i < before.shape.width; ++i) {
     std::vector<bool>::swap(thawed.blocks[2][i], frozen.blocks[2][i]);
+  }
   Weights trained = before.Select(thawed);
   trained.readout.clear();
   Optimiser optimiser(FastKernels(), trained);
@@ -119,8 +121,9 @@ TEST_F(TrainingStepTest, FrozenWeightsKeepEveryBit) {
 TEST_F(TrainingStepTest, ASoftlyPrunedWeightCanComeBackUntilTheMaskHardens) {
   const Mask mask = model_.weights.LiveMask();
   Budget budget{.rows = model_.weights.embedding.live_rows()};
-  for (const BlockMatrix& matrix : model_.weights.matrices)
+  for (const BlockMatrix& matrix : model_.weights.matrices) {
     budget.blocks.push_back(matrix.blocks());
+  }
   Optimiser optimiser(FastKernels(), model_.weights.Select(Mask::Filled(TinyShape(), true)));
   ASSERT_EQ(KeepLargest(optimiser.trained(), budget), mask);
 
