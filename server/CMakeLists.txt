@@ -1,5 +1,16 @@
 sparsecore_library(sparsecore_store
-  SOURCES store/database.cc store/model_store.cc store/store_directory.cc
+  SOURCES
+    store/activations.cc
+    store/database.cc
+    store/feedback_store.cc
+    store/id_set.cc
+    store/job_store.cc
+    store/memories.cc
+    store/model_store.cc
+    store/records.cc
+    store/retention.cc
+    store/store_directory.cc
+    store/transaction.cc
   PUBLIC sparsecore_trainer sparsecore_version_proto absl::time
   PRIVATE PkgConfig::rocksdb)
 
@@ -7,13 +18,21 @@ add_subdirectory(journal)
 
 sparsecore_library(sparsecore_server
   SOURCES
+    feedback/feedback_page.cc
+    feedback/submission.cc
     metrics/close_exposer.cc
+    metrics/learning_metrics.cc
     metrics/metrics.cc
     models/live_model.cc
+    models/model_file.cc
     models/model_registry.cc
     models/version_info.cc
     rpc/address.cc
+    rpc/admin_alerts.cc
+    rpc/admin_learning.cc
+    rpc/admin_models.cc
     rpc/admin_service.cc
+    rpc/admin_shadow.cc
     rpc/scoring_calls.cc
     rpc/scoring_service.cc
     scoring/batch_scorer.cc
@@ -23,6 +42,8 @@ sparsecore_library(sparsecore_server
     scoring/wire_request.cc
     server.cc
     text/text.cc
+    training/job_runner.cc
+    training/round.cc
   PUBLIC sparsecore_api_proto sparsecore_engine sparsecore_journal sparsecore_store PkgConfig::prometheus
   PRIVATE
     sparsecore_health_proto
@@ -32,13 +53,20 @@ add_subdirectory(shadow)
 add_executable(sparsecore
   cli/clients/admin_client.cc
   cli/clients/channel.cc
+  cli/clients/feedback_upload.cc
+  cli/clients/job_watch.cc
   cli/clients/score_client.cc
   cli/command.cc
+  cli/commands/alerts.cc
   cli/commands/eval.cc
+  cli/commands/feedback.cc
+  cli/commands/jobs.cc
+  cli/commands/learn.cc
   cli/commands/models.cc
   cli/commands/parse.cc
   cli/commands/score.cc
   cli/commands/serve.cc
+  cli/commands/shadow.cc
   cli/commands/simulate.cc
   cli/commands/train.cc
   cli/common_flags.cc

@@ -1,8 +1,8 @@
 #include "server/server.h"
 
+#include <algorithm>
 #include <exception>
 #include <random>
-#include <thread>
 #include <utility>
 
 #include "engine/base/status.h"
@@ -13,11 +13,13 @@
 #include "prometheus/exposer.h"
 #include "proto/health.pb.h"
 #include "server/metrics/close_exposer.h"
+#include "server/metrics/learning_metrics.h"
 #include "server/metrics/metrics.h"
 #include "server/rpc/admin_service.h"
 #include "server/rpc/scoring_service.h"
 #include "server/scoring/limits.h"
 #include "spdlog/spdlog.h"
+#include "trainer/thread_pool.h"
 
 namespace sparsecore {
 namespace {
@@ -32,8 +34,9 @@ absl::Status ListenError(const Address& address, absl::string_view flag) {
 
 class RunningServer final : public Server {
  public:
-  RunningServer(ServerOptions options, std::unique_ptr<ModelRegistry> registry)
-      : options_(std::move(options)), registry_(std::move(registry)) {
+  RunningServer(ServerOptions options, std::unique_ptr<ModelRegistry> registry,
+                std::unique_ptr<JobRunner> jobs)
+      : options_(std::move(options)), registry_(std::move(registry)), jobs_(std::move(jobs)) {
     std::random_device entropy;
     journal_.StartRecording(std::uniform_int_distribution<uint64_t>()(entropy));
   }
@@ -48,6 +51,7 @@ class RunningServer final : public Server {
     grpc_->GetHealthCheckService()->Shutdown();
     queue_.Close(deadline);
     scoring_->EndStreams();
+    jobs_->Stop();
     grpc_->Shutdown(absl::ToChronoTime(deadline));
     scoring_->Stop();
   }
@@ -59,6 +63,7 @@ class RunningServer final : public Server {
       return ListenError(options_.metrics_listen, "--metrics-listen");
     }
     exposer_->RegisterCollectable(metrics_.collectable());
+    exposer_->RegisterCollectable(learning_metrics_);
     options_.metrics_listen.port = exposer_->GetListeningPorts().front();
     return absl::OkStatus();
   }
@@ -79,8 +84,7 @@ class RunningServer final : public Server {
     if (grpc_ == nullptr) return ListenError(options_.listen, "--listen");
 
     options_.listen.port = port;
-    scoring_->Start(options_.threads > 0 ? options_.threads
-                                         : static_cast<int>(std::thread::hardware_concurrency()));
+    scoring_->Start(options_.threads > 0 ? options_.threads : UsableCores());
     for (const char* service : {v1::Scoring::service_full_name(), v1::Admin::service_full_name()}) {
       grpc_->GetHealthCheckService()->SetServingStatus(service, true);
     }
@@ -103,12 +107,15 @@ class RunningServer final : public Server {
   // Each of these may use those above it.
   ServerOptions options_;
   const std::unique_ptr<ModelRegistry> registry_;
+  const std::unique_ptr<JobRunner> jobs_;
   ScoringQueue queue_{options_.queue};
   History live_history_{options_.max_sources};
   History scoped_history_;
   EventJournal journal_{registry_->database(), options_.journal, options_.registry.clock};
   ShadowScorer shadow_{options_.registry.clock};
   Metrics metrics_{[this] { return ReadState(); }};
+  const std::shared_ptr<prometheus::Collectable> learning_metrics_ =
+      LearningMetrics(*registry_, *jobs_);
   const ScoringContext context_{.queue = queue_,
                                 .model = registry_->live(),
                                 .live_history = live_history_,
@@ -118,7 +125,9 @@ class RunningServer final : public Server {
                                 .metrics = metrics_,
                                 .clock = options_.registry.clock};
   std::unique_ptr<prometheus::Exposer> exposer_;
-  AdminService admin_{*registry_, AdminService::Callers::kNetwork};
+  AdminService admin_{
+      {.registry = *registry_, .jobs = *jobs_, .journal = journal_, .shadow = &shadow_},
+      AdminService::Callers::kNetwork};
   std::unique_ptr<ScoringService> scoring_;
   std::unique_ptr<grpc::Server> grpc_;
 };
@@ -130,7 +139,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   SC_RETURN_IF_ERROR(registry->LoadLive());
   spdlog::info("loaded model version {} on {}", registry->live().Pin()->info.version(),
                registry->backend().Describe());
-  auto server = std::make_unique<RunningServer>(options, std::move(registry));
+  RunnerOptions background = options.jobs;
+  background.round.give_way = true;
+  if (background.round.threads == 0) background.round.threads = std::max(UsableCores() - 1, 1);
+  SC_ASSIGN_OR_RETURN(auto jobs, JobRunner::Open(*registry, std::move(background)));
+  auto server = std::make_unique<RunningServer>(options, std::move(registry), std::move(jobs));
   SC_RETURN_IF_ERROR(server->ServeMetrics());
   SC_RETURN_IF_ERROR(server->ServeGrpc());
   return server;

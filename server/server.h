@@ -11,6 +11,7 @@
 #include "server/models/model_registry.h"
 #include "server/rpc/address.h"
 #include "server/scoring/scoring_queue.h"
+#include "server/training/job_runner.h"
 
 namespace sparsecore {
 
@@ -21,6 +22,7 @@ struct ServerOptions {
   int threads = 0;  // For scoring; 0 uses every core.
   QueueOptions queue;
   JournalOptions journal;
+  RunnerOptions jobs;  // With 0 threads, they use one fewer than the cores.
   size_t max_sources = History::kDefaultMaxSources;
   absl::Duration shutdown_grace = absl::Seconds(5);  // For the calls that are under way.
 };
@@ -33,7 +35,13 @@ struct ServerOptions {
 //   scoring/batch_scorer     run the engine, hands the results to journal/, shadow/ and metrics/,
 //                            and has the call reply.
 //
-// The way of a model: rpc/admin_service -> models/model_registry -> store/ and models/live_model.
+// The way of a lesson:
+//
+//   rpc/admin_learning       receives labelled events, which
+//   feedback/submission      turns into feedback for store/. Then
+//   training/job_runner      has a
+//   training/round           train a candidate and put it to the gate, and
+//   models/model_registry    loads it, records it in store/, and publishes it as the live model.
 class Server {
  public:
   // Returns once it serves.

@@ -4,10 +4,18 @@ sparsecore_library(sparsecore_trainer
     data/dataset.cc
     data/example.cc
     data/example_reader.cc
+    data/file_tally.cc
     data/sampler.cc
     data/selection.cc
     evaluation/evaluation.cc
     evaluation/score_examples.cc
+    gate/gate.cc
+    gate/steady_threshold.cc
+    incremental/channel_choice.cc
+    incremental/fine_tune.cc
+    incremental/learn.cc
+    incremental/memory_update.cc
+    incremental/rehearsal.cc
     recipe.cc
     sparsify/pruning.cc
     sparsify/timetable.cc

@@ -1,16 +1,20 @@
 #include "trainer/thread_pool.h"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 namespace sparsecore {
-namespace {
 
 int UsableCores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-}  // namespace
+void LowerThreadPriority() {
+  constexpr int kLowest = 19;
+  setpriority(PRIO_PROCESS, gettid(), kLowest);
+}
 
 ThreadPool::ThreadPool(int threads) {
   if (threads <= 0) threads = UsableCores();

@@ -13,6 +13,12 @@
 
 namespace sparsecore {
 
+// How many this process may run on, which may be fewer than the machine has.
+int UsableCores();
+
+// Has the calling thread, and any that it starts, give way to all others. It can't be undone.
+void LowerThreadPriority();
+
 // Runs loops on several threads, the caller's among them. The others inherit the priority of the
 // thread that makes the pool. One loop at a time.
 class ThreadPool {

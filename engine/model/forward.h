@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_ENGINE_MODEL_FORWARD_H_
 #define SPARSECORE_ENGINE_MODEL_FORWARD_H_
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <span>
@@ -56,6 +57,12 @@ QkvView<T> SplitQkv(PanelView<T> qkv) {
 }
 
 inline float Sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
+
+// The inverse, kept finite at 0 and 1.
+inline float LogOdds(float score) {
+  score = std::clamp(score, 1e-6F, 1 - 1e-6F);
+  return std::log(score / (1 - score));
+}
 
 }  // namespace sparsecore
 

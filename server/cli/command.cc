@@ -93,6 +93,10 @@ void Command::Exclude(const std::string& name, const std::string& other) {
   app_->get_option(name)->excludes(other);
 }
 
+void Command::Needs(const std::string& name, const std::string& other) {
+  app_->get_option(name)->needs(other);
+}
+
 void Command::RequireEither(const std::string& name, const std::string& other) {
   CLI::Option_group* group = app_->add_option_group("Where");
   group->add_options(app_->get_option(name), app_->get_option(other));

@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "engine/base/status.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -48,23 +49,28 @@ class Command {
   void Parsed(const std::string& name, const std::string& kind, const std::string& shown_default,
               std::function<absl::Status(const std::string&)> parse, const std::string& help);
 
+  template <typename T>
+  static absl::StatusOr<T> ParseNumber(const std::string& text, T min, T max) {
+    T number{};
+    bool parsed = false;
+    if constexpr (std::is_integral_v<T>) {
+      parsed = absl::SimpleAtoi(text, &number);
+    } else {
+      parsed = absl::SimpleAtod(text, &number);
+    }
+    if (!parsed || !(number >= min && number <= max)) {
+      return absl::InvalidArgumentError(absl::StrCat("'", text, "' is not a ",
+                                                     std::is_integral_v<T> ? "whole " : "",
+                                                     "number from ", min, " to ", max));
+    }
+    return number;
+  }
+
   // `Value` is T or std::optional<T>. A default outside the range is not shown: `help` explains it.
   template <typename Value, typename T>
   void Number(const std::string& name, Value& value, T min, T max, const std::string& help) {
     const auto parse = [&value, min, max](const std::string& text) {
-      T number{};
-      bool parsed = false;
-      if constexpr (std::is_integral_v<T>) {
-        parsed = absl::SimpleAtoi(text, &number);
-      } else {
-        parsed = absl::SimpleAtod(text, &number);
-      }
-      if (!parsed || !(number >= min && number <= max)) {
-        return absl::InvalidArgumentError(absl::StrCat("'", text, "' is not a ",
-                                                       std::is_integral_v<T> ? "whole " : "",
-                                                       "number from ", min, " to ", max));
-      }
-      value = number;
+      SC_ASSIGN_OR_RETURN(value, ParseNumber(text, min, max));
       return absl::OkStatus();
     };
     const std::optional<T> initial = value;
@@ -94,6 +100,7 @@ class Command {
   // Rules on arguments that are already declared.
   void Require(const std::string& name);
   void Exclude(const std::string& name, const std::string& other);
+  void Needs(const std::string& name, const std::string& other);
   void RequireEither(const std::string& name, const std::string& other);
 
  private:

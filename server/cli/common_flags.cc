@@ -1,6 +1,8 @@
 #include "server/cli/common_flags.h"
 
 #include "engine/base/status.h"
+#include "proto/learning.pb.h"
+#include "trainer/gate/gate.h"
 
 namespace sparsecore {
 namespace {
@@ -66,6 +68,29 @@ void AddBackendFlag(Command& command, std::string& backend) {
 
 void AddJsonFlag(Command& command, bool& json) {
   command.Switch("--json", json, "Print JSON on a terminal too");
+}
+
+void AddGateFlags(Command& command, v1::GateLimits& limits) {
+  const auto add = [&](const std::string& name, void (v1::GateLimits::*set)(double), double usual,
+                       double most, const std::string& help) {
+    const auto parse = [&limits, set, most](const std::string& text) {
+      SC_ASSIGN_OR_RETURN(const double number, Command::ParseNumber(text, 0.0, most));
+      (limits.*set)(number);
+      return absl::OkStatus();
+    };
+    command.Parsed(name, "N", absl::StrCat(usual), parse, "Gate: " + help);
+  };
+  const GateLimits usual;
+  add("--least-caught", &v1::GateLimits::set_least_caught, usual.least_caught, 1,
+      "the share of each attack in the feedback to catch");
+  add("--least-quiet", &v1::GateLimits::set_least_quiet, usual.least_quiet, 1,
+      "the share of benign feedback that must not alert");
+  add("--recall-loss", &v1::GateLimits::set_recall_loss, usual.recall_loss, 1,
+      "the share of all old attacks that may be lost");
+  add("--attack-loss", &v1::GateLimits::set_attack_loss, usual.attack_loss, 1,
+      "the share of any one old attack that may be lost");
+  add("--extra-false-alerts", &v1::GateLimits::set_extra_false_alerts_per_million,
+      usual.extra_false_alerts_per_million, 1e6, "how many more per million normal events");
 }
 
 void AddListenFlag(Command& command, const std::string& name, Address& address,

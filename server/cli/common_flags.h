@@ -10,6 +10,9 @@
 #include "server/rpc/address.h"
 
 namespace sparsecore {
+namespace v1 {
+class GateLimits;
+}  // namespace v1
 
 // Flags that several commands take.
 
@@ -31,6 +34,8 @@ void AddStoreFlag(Command& command, std::string& store);
 void AddTargetFlags(Command& command, StoreOrServer& target);
 void AddBackendFlag(Command& command, std::string& backend);
 void AddJsonFlag(Command& command, bool& json);
+// Sets only the limits that are given.
+void AddGateFlags(Command& command, v1::GateLimits& limits);
 void AddListenFlag(Command& command, const std::string& name, Address& address,
                    const std::string& help);
 

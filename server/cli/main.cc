@@ -16,7 +16,12 @@ int main(int argc, char** argv) {
     AddEvalCommand(program);
     AddParseCommand(program);
     AddServeCommand(program);
+    AddAlertsCommand(program);
+    AddLearnCommand(program);
+    AddFeedbackCommand(program);
+    AddJobsCommand(program);
     AddModelsCommand(program);
+    AddShadowCommand(program);
     AddSimulateCommand(program);
   });
 }

@@ -103,7 +103,7 @@ absl::StatusOr<std::optional<ScoredEvent>> AlertStore::Find(const EventId& id) c
 
 absl::StatusOr<std::vector<ScoredEvent>> AlertStore::List(
     size_t limit, const std::optional<EventId>& before) const {
-  constexpr size_t kMaxListedBytes = size_t{32} << 20;
+  constexpr size_t kMaxListedBytes = size_t{2} << 20;  // gRPC clients take 4 MiB by default.
   std::vector<std::string> values;
   size_t bytes = 0;
   const auto collect = [&](absl::string_view /*key*/, absl::string_view value) {

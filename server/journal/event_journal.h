@@ -20,6 +20,9 @@ class AlertWriter;
 class EventRing;
 class ScoredBatch;
 
+inline constexpr uint32_t kDefaultAlertPage = 100;
+inline constexpr uint32_t kMaxAlertPage = 1000;
+
 struct JournalOptions {
   // Alerts stay on disk until either limit is passed, and the oldest go first.
   double alert_days = 30;

@@ -2,10 +2,38 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "engine/base/status.h"
 #include "engine/model/model_codec.h"
+#include "engine/scorer.h"
+#include "server/models/model_file.h"
+#include "server/models/version_info.h"
+#include "server/text/text.h"
+#include "spdlog/spdlog.h"
 
 namespace sparsecore {
+namespace {
+
+// Whatever a back end leaves until its first run is paid for here, and a failure shows here.
+absl::Status WarmUp(const LoadedModel& model) {
+  Record record;
+  record.Add(kRawLineField, "pump 3 pressure high");
+  Scorer scorer;
+  scorer.Start(model);
+  SC_RETURN_IF_ERROR(scorer.Add(record, Snapshot()));
+  return scorer.Finish().status();
+}
+
+absl::StatusOr<std::unique_ptr<const LoadedModel>> LoadWarm(Backend& backend,
+                                                            absl::StatusOr<Model> model) {
+  if (!model.ok()) return model.status();
+  SC_ASSIGN_OR_RETURN(std::unique_ptr<const LoadedModel> loaded,
+                      backend.Load(std::make_shared<const Model>(*std::move(model))));
+  SC_RETURN_IF_ERROR(WarmUp(*loaded));
+  return loaded;
+}
+
+}  // namespace
 
 ModelRegistry::ModelRegistry(std::unique_ptr<Database> database, std::unique_ptr<Backend> backend,
                              std::function<absl::Time()> clock)
@@ -16,23 +44,34 @@ ModelRegistry::ModelRegistry(std::unique_ptr<Database> database, std::unique_ptr
 
 absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Open(const RegistryOptions& options) {
   SC_ASSIGN_OR_RETURN(auto backend, Backend::Create(options.backend));
-  SC_ASSIGN_OR_RETURN(auto database, Database::Open(options.store, options.mode));
+  SC_ASSIGN_OR_RETURN(auto database, Database::Open(options.store, options.mode, options.env));
+  if (options.keep_versions) {
+    SC_RETURN_IF_ERROR(ModelStore(*database).SetKeepVersions(*options.keep_versions));
+  }
   return std::unique_ptr<ModelRegistry>(
       new ModelRegistry(std::move(database), std::move(backend), options.clock));
 }
 
-absl::StatusOr<LoadedVersion> ModelRegistry::Load(uint32_t version) {
-  LoadedVersion result;
-  SC_ASSIGN_OR_RETURN(result.info, store_.GetVersion(version));
-  SC_ASSIGN_OR_RETURN(const std::string bytes, store_.ReadModel(result.info));
+absl::StatusOr<Model> ModelRegistry::Decode(const v1::ModelVersion& info) const {
+  SC_ASSIGN_OR_RETURN(const std::string bytes, store_.ReadModel(info));
   absl::StatusOr<Model> model = DecodeModel(bytes);
-  if (!model.ok()) {
-    return WithContext(model.status(),
-                       absl::StrCat("model version ", version, " in ", database_->path()));
-  }
-  SC_ASSIGN_OR_RETURN(result.loaded,
-                      backend_->Load(std::make_shared<const Model>(*std::move(model))));
-  return result;
+  if (model.ok()) return model;
+  return WithContext(model.status(),
+                     absl::StrCat("model version ", info.version(), " in ", database_->path()));
+}
+
+absl::StatusOr<LoadedVersion> ModelRegistry::Prepare(absl::StatusOr<Model> model) {
+  auto loaded = LoadWarm(*backend_, std::move(model));
+  if (loaded.ok()) return LoadedVersion{.loaded = *std::move(loaded)};
+  ++load_failures_;
+  return loaded.status();
+}
+
+absl::StatusOr<LoadedVersion> ModelRegistry::Load(uint32_t version) {
+  SC_ASSIGN_OR_RETURN(v1::ModelVersion info, store_.GetVersion(version));
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(Decode(info)));
+  loaded.info = std::move(info);
+  return loaded;
 }
 
 absl::Status ModelRegistry::LoadLive() {
@@ -45,19 +84,125 @@ absl::Status ModelRegistry::LoadLive() {
 
 absl::StatusOr<v1::Activation> ModelRegistry::Activate(uint32_t version) {
   const std::lock_guard lock(change_mutex_);
-  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Load(version));
-  SC_ASSIGN_OR_RETURN(v1::Activation activation, store_.Activate(version, clock_()));
-  live_.Publish(std::move(loaded));
-  return activation;
+  return SwitchTo(version, [&] { return store_.Activate(version, now()); });
+}
+
+absl::StatusOr<v1::Activation> ModelRegistry::Approve(uint32_t version) {
+  const std::lock_guard lock(change_mutex_);
+  return SwitchTo(version, [&] { return store_.Approve(version, now()); });
 }
 
 absl::StatusOr<v1::Activation> ModelRegistry::RollBack() {
   const std::lock_guard lock(change_mutex_);
   SC_ASSIGN_OR_RETURN(const v1::Activation target, store_.RollbackTarget());
-  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Load(target.version()));
-  SC_ASSIGN_OR_RETURN(v1::Activation activation, store_.RollBack(clock_()));
-  live_.Publish(std::move(loaded));
+  return SwitchTo(target.version(), [&] { return store_.RollBack(now()); });
+}
+
+absl::StatusOr<v1::Job> ModelRegistry::Conclude(const v1::Job& job, const JobResult& result,
+                                                bool needs_approval) {
+  // From its bytes, so that it scores now as it will after a restart.
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(DecodeModel(result.model)));
+  const std::lock_guard lock(change_mutex_);
+  SC_ASSIGN_OR_RETURN(auto concluded,
+                      JobStore(*database_).Conclude(job, result, needs_approval, now()));
+  if (concluded.job.state() == v1::Job::PROMOTED) {
+    loaded.info = std::move(concluded.candidate);
+    Swap(std::move(loaded));
+  }
+  DeleteExpired();
+  return std::move(concluded.job);
+}
+
+absl::StatusOr<std::string> ModelRegistry::Export(uint32_t version) {
+  SC_ASSIGN_OR_RETURN(const VersionHold hold, Hold(version));
+  ModelFile file;
+  SC_ASSIGN_OR_RETURN(file.info, store_.GetVersion(*hold));
+  SC_ASSIGN_OR_RETURN(file.model, store_.ReadModel(file.info));
+  SC_ASSIGN_OR_RETURN(StoredMemory stored, ReadMemory(*database_, *hold));
+  file.memory = std::move(stored.memory);
+  return EncodeModelFile(std::move(file));
+}
+
+absl::StatusOr<v1::ModelVersion> ModelRegistry::Import(absl::string_view bytes, bool activate) {
+  SC_ASSIGN_OR_RETURN(ModelFile file, DecodeModelFile(bytes));
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(DecodeModel(file.model)));
+  DescribeModel(loaded.model(), file.info);
+
+  const std::lock_guard lock(change_mutex_);
+  activate = activate || absl::IsNotFound(store_.Live().status());
+  SC_ASSIGN_OR_RETURN(v1::ModelVersion info,
+                      store_.AddImported(std::move(file.info), file.model, std::move(file.memory),
+                                         activate, now()));
+  if (activate) {
+    loaded.info = info;
+    Swap(std::move(loaded));
+  }
+  DeleteExpired();
+  return info;
+}
+
+absl::Status ModelRegistry::SetPinned(uint32_t version, bool pinned) {
+  return store_.SetPinned(version, pinned);
+}
+
+absl::Status ModelRegistry::Delete(uint32_t version) {
+  {
+    const std::lock_guard lock(change_mutex_);
+    if (absl::c_linear_search(HeldVersions(), version)) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("version ", version,
+                       " is in use by a job, an export or shadow scoring; wait for it or stop it"));
+    }
+    SC_RETURN_IF_ERROR(store_.Delete(version));
+  }
+  database_->Compact();  // Whoever deletes a version wants the room.
+  return absl::OkStatus();
+}
+
+absl::StatusOr<VersionHold> ModelRegistry::Hold(uint32_t version) {
+  const std::lock_guard lock(change_mutex_);
+  if (version == 0) {
+    SC_ASSIGN_OR_RETURN(const v1::Activation live, store_.Live());
+    version = live.version();
+  }
+  SC_RETURN_IF_ERROR(store_.GetVersion(version).status());
+  VersionHold hold = std::make_shared<const uint32_t>(version);
+  std::erase_if(holds_, [](const auto& earlier) { return earlier.expired(); });
+  holds_.push_back(hold);
+  return hold;
+}
+
+absl::StatusOr<v1::Activation> ModelRegistry::SwitchTo(
+    uint32_t version, absl::FunctionRef<absl::StatusOr<v1::Activation>()> record) {
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Load(version));
+  SC_ASSIGN_OR_RETURN(v1::Activation activation, record());
+  Swap(std::move(loaded));
   return activation;
+}
+
+void ModelRegistry::Swap(LoadedVersion next) {
+  const uint32_t version = next.info.version();
+  live_.Publish(std::move(next));
+  ++swaps_;
+  spdlog::info("model version {} is live", version);
+}
+
+std::vector<uint32_t> ModelRegistry::HeldVersions() {
+  std::vector<uint32_t> versions;
+  for (const auto& hold : holds_) {
+    if (const VersionHold version = hold.lock()) versions.push_back(*version);
+  }
+  return versions;
+}
+
+// The change that came before it stands either way, and the next one tries again.
+void ModelRegistry::DeleteExpired() {
+  const absl::StatusOr<std::vector<uint32_t>> deleted = store_.DeleteExpired(HeldVersions());
+  if (!deleted.ok()) {
+    spdlog::warn("can't delete old versions: {}", Printable(deleted.status().message()));
+    return;
+  }
+  for (const uint32_t version : *deleted) spdlog::info("deleted old model version {}", version);
 }
 
 }  // namespace sparsecore

@@ -1,17 +1,22 @@
 #ifndef SPARSECORE_SERVER_MODELS_MODEL_REGISTRY_H_
 #define SPARSECORE_SERVER_MODELS_MODEL_REGISTRY_H_
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/clock.h"
 #include "engine/backend/backend.h"
 #include "server/models/live_model.h"
 #include "server/store/database.h"
+#include "server/store/job_store.h"
 #include "server/store/model_store.h"
 
 namespace sparsecore {
@@ -20,12 +25,18 @@ struct RegistryOptions {
   std::string store;
   Database::Mode mode = Database::Mode::kReadWrite;
   std::string backend = "cpu";
+  // For the retention rule. The store remembers it, so that every command applies the same rule.
+  std::optional<uint32_t> keep_versions;
   std::function<absl::Time()> clock = absl::Now;
+  rocksdb::Env* env = nullptr;  // Replaces the file system in tests.
 };
+
+// A version's number. The version is not deleted while any copy of this lives.
+using VersionHold = std::shared_ptr<const uint32_t>;
 
 // An open store, a back end, and the version that is live on it. The live version changes in one
 // order: load it, which verifies it; record it on disk; publish it. So a failure changes nothing,
-// and a crash leaves a whole model. Thread-safe.
+// and a crash leaves a whole model. All of that is on the caller's thread. Thread-safe.
 class ModelRegistry {
  public:
   // Loads no model, so that a store whose live version is damaged can still be put right.
@@ -35,25 +46,60 @@ class ModelRegistry {
   absl::Status LoadLive();
 
   absl::StatusOr<v1::Activation> Activate(uint32_t version);
+  absl::StatusOr<v1::Activation> Approve(uint32_t version);
   absl::StatusOr<v1::Activation> RollBack();
+
+  // As JobStore::Conclude(), and publishes the candidate if it went live.
+  absl::StatusOr<v1::Job> Conclude(const v1::Job& job, const JobResult& result,
+                                   bool needs_approval);
+
+  // To and from the bytes of a ModelFile.
+  absl::StatusOr<std::string> Export(uint32_t version);
+  absl::StatusOr<v1::ModelVersion> Import(absl::string_view bytes, bool activate);
+
+  absl::Status SetPinned(uint32_t version, bool pinned);
+  absl::Status Delete(uint32_t version);
+
+  // 0 holds the one that is live now.
+  absl::StatusOr<VersionHold> Hold(uint32_t version);
+
+  // These publish nothing. A loaded version is warm: it has scored an event.
+  absl::StatusOr<Model> Decode(const v1::ModelVersion& info) const;
+  absl::StatusOr<LoadedVersion> Load(uint32_t version);
 
   Database& database() { return *database_; }
   const ModelStore& store() const { return store_; }
   const Backend& backend() const { return *backend_; }
   const LiveModel& live() const { return live_; }
+  absl::Time now() const { return clock_(); }
+
+  // Since it was opened.
+  uint64_t swaps() const { return swaps_; }
+  uint64_t load_failures() const { return load_failures_; }
 
  private:
   ModelRegistry(std::unique_ptr<Database> database, std::unique_ptr<Backend> backend,
                 std::function<absl::Time()> clock);
 
-  absl::StatusOr<LoadedVersion> Load(uint32_t version);
+  // Leaves `info` blank.
+  absl::StatusOr<LoadedVersion> Prepare(absl::StatusOr<Model> model);
+
+  // These need change_mutex_.
+  absl::StatusOr<v1::Activation> SwitchTo(
+      uint32_t version, absl::FunctionRef<absl::StatusOr<v1::Activation>()> record);
+  void Swap(LoadedVersion next);
+  std::vector<uint32_t> HeldVersions();
+  void DeleteExpired();
 
   const std::unique_ptr<Database> database_;
   const std::unique_ptr<Backend> backend_;
   const std::function<absl::Time()> clock_;
-  std::mutex change_mutex_;  // Keeps store_ and live_ naming the same version.
+  std::mutex change_mutex_;  // Keeps store_ and live_ naming the same version, and guards holds_.
   ModelStore store_;
   LiveModel live_;
+  std::vector<std::weak_ptr<const uint32_t>> holds_;
+  std::atomic<uint64_t> swaps_ = 0;
+  std::atomic<uint64_t> load_failures_ = 0;
 };
 
 }  // namespace sparsecore

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/model/sparsity.h"
+#include "server/text/text.h"
 
 namespace sparsecore {
 namespace {
@@ -18,6 +19,38 @@ v1::Sparsity ToProto(const Sparsity& sparsity) {
     row.set_name(layer.name);
     row.set_weights(layer.weights);
     row.set_live(layer.live);
+  }
+  return proto;
+}
+
+v1::Verdict::Comparison ToProto(const Comparison& comparison) {
+  v1::Verdict::Comparison proto;
+  *proto.mutable_live() = sparsecore::ToProto(comparison.live);
+  *proto.mutable_candidate() = sparsecore::ToProto(comparison.candidate);
+  return proto;
+}
+
+v1::Verdict ToProto(const Verdict& verdict) {
+  v1::Verdict proto;
+  proto.set_accepted(verdict.accepted());
+  proto.set_cause(static_cast<v1::Verdict::Cause>(verdict.cause));
+  proto.set_reason(ValidUtf8(verdict.reason));
+  proto.set_verified(verdict.evidence.verified);
+  *proto.mutable_feedback() = ToProto(verdict.evidence.feedback);
+  *proto.mutable_guard() = ToProto(verdict.evidence.guard);
+  *proto.mutable_guard_baseline() = sparsecore::ToProto(verdict.evidence.guard_baseline);
+  return proto;
+}
+
+v1::ChangedChannels ToProto(const ChangedChannels& changed) {
+  v1::ChangedChannels proto;
+  proto.mutable_tuned_rows()->Add(changed.tuned_rows.begin(), changed.tuned_rows.end());
+  proto.mutable_revived_rows()->Add(changed.revived_rows.begin(), changed.revived_rows.end());
+  proto.mutable_pruned_rows()->Add(changed.pruned_rows.begin(), changed.pruned_rows.end());
+  for (const auto& [layer, channels] : changed.hidden) {
+    v1::ChangedChannels::Hidden& hidden = *proto.add_hidden();
+    hidden.set_layer(layer);
+    hidden.mutable_channels()->Add(channels.begin(), channels.end());
   }
   return proto;
 }
@@ -74,12 +107,25 @@ v1::Evaluation ToProto(const Evaluation& evaluation) {
   return proto;
 }
 
+void DescribeModel(const Model& model, v1::ModelVersion& info) {
+  info.set_threshold(model.threshold);
+  *info.mutable_input() = ToProto(model.parser);
+  *info.mutable_sparsity() = ToProto(MeasureSparsity(model.weights));
+}
+
+v1::ModelVersion DescribeCandidate(const Candidate& candidate) {
+  v1::ModelVersion info;
+  DescribeModel(candidate.model, info);
+  *info.mutable_verdict() = ToProto(candidate.verdict);
+  *info.mutable_validation() = info.verdict().guard().candidate();
+  *info.mutable_changed() = ToProto(candidate.changed);
+  return info;
+}
+
 v1::ModelVersion DescribeTraining(const Trained& trained, const TrainOptions& options,
                                   absl::Duration elapsed) {
   v1::ModelVersion info;
-  info.set_threshold(trained.model.threshold);
-  *info.mutable_input() = ToProto(trained.model.parser);
-  *info.mutable_sparsity() = ToProto(MeasureSparsity(trained.model.weights));
+  DescribeModel(trained.model, info);
   *info.mutable_validation() = ToProto(trained.validation);
 
   v1::Training& training = *info.mutable_training();

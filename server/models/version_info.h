@@ -5,6 +5,7 @@
 #include "absl/time/time.h"
 #include "engine/events/parser_settings.h"
 #include "proto/version.pb.h"
+#include "trainer/incremental/learn.h"
 #include "trainer/train.h"
 
 namespace sparsecore {
@@ -18,6 +19,12 @@ v1::InputSettings ToProto(const ParserSettings& settings);
 ParserSettings FromProto(const v1::InputSettings& input);
 
 v1::Evaluation ToProto(const Evaluation& evaluation);
+
+// Overwrites the part of `info` that the model itself decides.
+void DescribeModel(const Model& model, v1::ModelVersion& info);
+
+// The same, with what the gate made of it and how it differs from its parent.
+v1::ModelVersion DescribeCandidate(const Candidate& candidate);
 
 // All of a version's metadata but what the store fills in.
 v1::ModelVersion DescribeTraining(const Trained& trained, const TrainOptions& options,

@@ -2,41 +2,119 @@
 #define SPARSECORE_SERVER_RPC_ADMIN_SERVICE_H_
 
 #include <cstdint>
+#include <mutex>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "proto/admin.grpc.pb.h"
 #include "server/models/model_registry.h"
 
 namespace sparsecore {
 
+class EventJournal;
+class JobRunner;
+class ShadowScorer;
+
+// What the Admin service works on. All of it must outlive the service.
+struct AdminContext {
+  ModelRegistry& registry;
+  JobRunner& jobs;
+  const EventJournal& journal;
+  ShadowScorer* shadow = nullptr;  // Null where there is no traffic.
+};
+
 // The one implementation of every Admin operation: with --store, the command line runs this service
 // in its own process. Calls run on gRPC's thread pool, apart from scoring, and may block.
 class AdminService final : public v1::Admin::Service {
  public:
   enum class Callers : uint8_t {
-    kNetwork,    // Only those on loopback may change anything.
+    kNetwork,    // Only those on loopback are trusted.
     kInProcess,  // Whoever could open the store.
   };
 
-  AdminService(ModelRegistry& registry, Callers callers) : registry_(registry), callers_(callers) {}
+  AdminService(const AdminContext& context, Callers callers)
+      : registry_(context.registry),
+        jobs_(context.jobs),
+        journal_(context.journal),
+        shadow_(context.shadow),
+        callers_(callers) {}
 
+  // In admin_learning.cc.
+  grpc::Status SubmitFeedback(grpc::ServerContext* context,
+                              grpc::ServerReader<v1::SubmitFeedbackRequest>* reader,
+                              v1::SubmitFeedbackResponse* response) override;
+  grpc::Status ListFeedback(grpc::ServerContext* context, const v1::ListFeedbackRequest* request,
+                            v1::ListFeedbackResponse* response) override;
+  grpc::Status WithdrawFeedback(grpc::ServerContext* context,
+                                const v1::WithdrawFeedbackRequest* request,
+                                v1::WithdrawFeedbackResponse* response) override;
+  grpc::Status StartJob(grpc::ServerContext* context, const v1::JobOptions* request,
+                        v1::Job* response) override;
+  grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
+                        grpc::ServerWriter<v1::Job>* writer) override;
+  grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
+                         v1::Job* response) override;
+  grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
+                        v1::ListJobsResponse* response) override;
+
+  // In admin_models.cc.
   grpc::Status ListModels(grpc::ServerContext* context, const v1::ListModelsRequest* request,
                           v1::ListModelsResponse* response) override;
   grpc::Status GetModel(grpc::ServerContext* context, const v1::GetModelRequest* request,
                         v1::GetModelResponse* response) override;
   grpc::Status ActivateModel(grpc::ServerContext* context, const v1::ActivateModelRequest* request,
                              v1::Activation* response) override;
+  grpc::Status ApproveModel(grpc::ServerContext* context, const v1::ApproveModelRequest* request,
+                            v1::Activation* response) override;
   grpc::Status RollBackModel(grpc::ServerContext* context, const v1::RollBackModelRequest* request,
                              v1::Activation* response) override;
   grpc::Status ListActivations(grpc::ServerContext* context,
                                const v1::ListActivationsRequest* request,
                                v1::ListActivationsResponse* response) override;
+  grpc::Status PinModel(grpc::ServerContext* context, const v1::PinModelRequest* request,
+                        v1::GetModelResponse* response) override;
+  grpc::Status DeleteModel(grpc::ServerContext* context, const v1::DeleteModelRequest* request,
+                           v1::DeleteModelResponse* response) override;
+  grpc::Status ExportModel(grpc::ServerContext* context, const v1::ExportModelRequest* request,
+                           grpc::ServerWriter<v1::ExportModelResponse>* writer) override;
+  grpc::Status ImportModel(grpc::ServerContext* context,
+                           grpc::ServerReader<v1::ImportModelRequest>* reader,
+                           v1::GetModelResponse* response) override;
+
+  // In admin_alerts.cc.
+  grpc::Status ListAlerts(grpc::ServerContext* context, const v1::ListAlertsRequest* request,
+                          v1::ListAlertsResponse* response) override;
+
+  // In admin_shadow.cc.
+  grpc::Status StartShadow(grpc::ServerContext* context, const v1::StartShadowRequest* request,
+                           v1::ShadowReport* response) override;
+  grpc::Status GetShadowReport(grpc::ServerContext* context,
+                               const v1::GetShadowReportRequest* request,
+                               v1::ShadowReport* response) override;
+  grpc::Status StopShadow(grpc::ServerContext* context, const v1::StopShadowRequest* request,
+                          v1::ShadowReport* response) override;
 
  private:
-  absl::Status CheckMayChange(const grpc::ServerContext& context) const;
+  using Handler = absl::FunctionRef<absl::Status()>;
+
+  // Every call goes through one of these. The second is for changes, and for what holds events.
+  static grpc::Status ForAnyone(Handler handler);
+  grpc::Status ForTrusted(const grpc::ServerContext& context, Handler handler) const;
+  // ForTrusted(), with shadow_ there and shadow_mutex_ held. It then fills in `report`.
+  grpc::Status ForShadow(const grpc::ServerContext& context, v1::ShadowReport& report,
+                         Handler handler);
+
+  // 0 is the live one.
+  absl::Status Describe(uint32_t version, v1::GetModelResponse& response) const;
 
   ModelRegistry& registry_;
+  JobRunner& jobs_;
+  const EventJournal& journal_;
+  ShadowScorer* const shadow_;
   const Callers callers_;
+
+  std::mutex shadow_mutex_;  // Keeps shadow_ and shadow_hold_ on the same version.
+  VersionHold shadow_hold_;
 };
 
 }  // namespace sparsecore

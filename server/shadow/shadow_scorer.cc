@@ -1,8 +1,5 @@
 #include "server/shadow/shadow_scorer.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -14,9 +11,10 @@
 #include "absl/strings/str_cat.h"
 #include "engine/base/random.h"
 #include "engine/scorer.h"
-#include "google/protobuf/util/time_util.h"
 #include "server/journal/scored_batch.h"
+#include "server/store/records.h"
 #include "server/text/text.h"
+#include "trainer/thread_pool.h"
 
 namespace sparsecore {
 namespace {
@@ -28,12 +26,8 @@ constexpr size_t kMaxShadowWaitingBytes = size_t{2} << 20;
 constexpr size_t kShadowBatchEvents = 64;
 constexpr int kMaxDisagreements = 20;
 
-google::protobuf::Timestamp ShadowTime(absl::Time time) {
-  return google::protobuf::util::TimeUtil::MillisecondsToTimestamp(absl::ToUnixMillis(time));
-}
-
 // What a few events showed.
-struct Comparison {
+struct BatchComparison {
   ShadowCounts counts;
   Disagreements only_live;  // Oldest first, as is the next.
   Disagreements only_shadow;
@@ -47,7 +41,7 @@ struct Comparison {
     ++counts.events[alert ? ShadowCounts::kOnlyShadow : ShadowCounts::kOnlyLive];
     v1::ShadowReport::Disagreement& example = *(alert ? only_shadow : only_live).Add();
     example.set_id(event.id);
-    *example.mutable_time() = ShadowTime(event.time);
+    *example.mutable_time() = ToTimestamp(event.time);
     example.set_text(Excerpt(event.record));
     example.set_live_score(event.score);
     example.set_live_version(event.model_version);
@@ -56,15 +50,15 @@ struct Comparison {
   }
 };
 
-Comparison CompareWithLive(const ScoredBatch& batch, size_t begin, size_t end,
-                           const LoadedVersion& shadow, Scorer& scorer) {
+BatchComparison CompareWithLive(const ScoredBatch& batch, size_t begin, size_t end,
+                                const LoadedVersion& shadow, Scorer& scorer) {
   std::vector<ScoredEvent> events;
   scorer.Start(*shadow.loaded);
   for (size_t index = begin; index < end; ++index) {
     ScoredEvent event = batch[index].Unpack();
     if (scorer.Add(event.record, event.snapshot).ok()) events.push_back(std::move(event));
   }
-  Comparison comparison;
+  BatchComparison comparison;
   comparison.counts.events[ShadowCounts::kFailed] = end - begin;
   if (events.empty()) return comparison;
   const absl::StatusOr<std::span<const float>> scores = scorer.Finish();
@@ -109,7 +103,7 @@ class ShadowScorer::Impl {
     report_.Clear();
     report_.set_version(shadow->info.version());
     report_.set_sample(sample);
-    *report_.mutable_started() = ShadowTime(clock_());
+    *report_.mutable_started() = ToTimestamp(clock_());
     shadow_.swap(shadow);
     sample_ = sample;
     if (!thread_.joinable()) thread_ = std::thread([this] { Run(); });
@@ -171,7 +165,7 @@ class ShadowScorer::Impl {
 
  private:
   void Run() {
-    setpriority(PRIO_PROCESS, gettid(), 19);
+    LowerThreadPriority();
     ScoredBatch batch;
     Scorer scorer;
     while (const std::shared_ptr<const LoadedVersion> shadow = Take(batch)) {
@@ -192,7 +186,7 @@ class ShadowScorer::Impl {
   }
 
   // Returns false if the trial of `shadow` is over.
-  bool Tally(Comparison comparison, const LoadedVersion& shadow) {
+  bool Tally(BatchComparison comparison, const LoadedVersion& shadow) {
     const std::lock_guard lock(mutex_);
     if (shadow_.get() != &shadow) return false;
     for (size_t fate = 0; fate < ShadowCounts::kFates; ++fate) {

@@ -1,5 +1,8 @@
 #include "server/store/database.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdarg>
 #include <thread>
@@ -9,6 +12,7 @@
 #include "engine/base/status.h"
 #include "rocksdb/db.h"
 #include "rocksdb/env.h"
+#include "rocksdb/listener.h"
 #include "rocksdb/options.h"
 #include "server/store/store_directory.h"
 
@@ -25,6 +29,8 @@ class SilentLogger : public rocksdb::Logger {
 rocksdb::Options RocksOptions(rocksdb::Env* env) {
   rocksdb::Options options;
   if (env != nullptr) options.env = env;
+  // Compaction must not take a core from scoring.
+  options.env->LowerThreadPoolCPUPriority(rocksdb::Env::Priority::LOW);
   options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = 0;
   // After a full disk, writes resume once there is room for one write buffer.
@@ -80,7 +86,30 @@ rocksdb::Status OpenReadOnly(rocksdb::Options options, const std::string& path, 
 
 }  // namespace
 
-Database::Database(std::string path) : path_(std::move(path)) {}
+// RocksDB 7.8's own recovery from a full disk keeps the failed log if there was nothing to flush,
+// and then aborts the process on the next write. So it is turned off, and Reopen() does the job.
+class Database::FailureWatch : public rocksdb::EventListener {
+ public:
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
+                         rocksdb::Status* /*error*/) override {
+    failed = true;
+  }
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* auto_recovery) override {
+    *auto_recovery = false;
+  }
+
+  std::atomic<bool> failed = false;
+};
+
+Database::Database(std::string path, Mode mode, rocksdb::Env* env)
+    : path_(std::move(path)), mode_(mode), env_(env), watch_(std::make_shared<FailureWatch>()) {}
+
+rocksdb::Options Database::Options() const {
+  rocksdb::Options options = RocksOptions(env_);
+  options.listeners.push_back(watch_);
+  return options;
+}
 
 Database::~Database() {
   // While the lock is still held, so that this can't remove a store that another process has begun.
@@ -89,26 +118,26 @@ Database::~Database() {
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Mode mode,
                                                          rocksdb::Env* env) {
-  std::unique_ptr<Database> database(new Database(path));
+  std::unique_ptr<Database> database(new Database(path, mode, env));
   const absl::Status found = CheckStoreDirectory(path);
   if (absl::IsNotFound(found) && mode == Mode::kCreate) {
-    SC_RETURN_IF_ERROR(database->Create(env));
+    SC_RETURN_IF_ERROR(database->Create());
     return database;
   }
   SC_RETURN_IF_ERROR(found);
 
   rocksdb::DB* db = nullptr;
   SC_RETURN_IF_ERROR(Explain(mode == Mode::kReadOnly
-                                 ? OpenReadOnly(RocksOptions(env), path, &db)
-                                 : rocksdb::DB::Open(RocksOptions(env), path, &db),
+                                 ? OpenReadOnly(database->Options(), path, &db)
+                                 : rocksdb::DB::Open(database->Options(), path, &db),
                              path));
   database->db_.reset(db);
   return database;
 }
 
-absl::Status Database::Create(rocksdb::Env* env) {
+absl::Status Database::Create() {
   SC_ASSIGN_OR_RETURN(existing_ancestor_, MakeStoreDirectory(path_));
-  rocksdb::Options options = RocksOptions(env);
+  rocksdb::Options options = Options();
   options.create_if_missing = true;
   options.error_if_exists = true;
   rocksdb::DB* db = nullptr;
@@ -123,7 +152,38 @@ absl::Status Database::Create(rocksdb::Env* env) {
       path_);
 }
 
+absl::Status Database::Reopen() {
+  const rocksdb::Options options = Options();
+  uint64_t room = 0;
+  SC_RETURN_IF_ERROR(Explain(options.env->GetFreeSpace(path_, &room), path_));
+  if (room < options.write_buffer_size) return Explain(rocksdb::Status::NoSpace(), path_);
+
+  // A view takes over first, so that reads go on even if the store won't open for writing.
+  rocksdb::DB* db = nullptr;
+  SC_RETURN_IF_ERROR(Explain(OpenReadOnly(options, path_, &db), path_));
+  const std::lock_guard lock(db_mutex_);
+  db_.reset(db);
+  watch_->failed = false;
+  const rocksdb::Status opened = rocksdb::DB::Open(options, path_, &db);
+  if (opened.ok()) {
+    db_.reset(db);
+  } else {
+    watch_->failed = true;
+  }
+  return Explain(opened, path_);
+}
+
+bool Database::HasWriter() const {
+  const int file = open((path_ + "/LOCK").c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  const bool held = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  close(file);
+  return held;
+}
+
 absl::StatusOr<std::optional<std::string>> Database::Get(const std::string& key) const {
+  const std::shared_lock lock(db_mutex_);
   std::string value;
   const rocksdb::Status status = db_->Get({}, key, &value);
   if (status.IsNotFound()) return std::nullopt;
@@ -151,6 +211,7 @@ absl::Status Database::Walk(
   rocksdb::ReadOptions options;
   options.iterate_lower_bound = &lower;
   options.iterate_upper_bound = &upper;
+  const std::shared_lock lock(db_mutex_);
   const std::unique_ptr<rocksdb::Iterator> entry(db_->NewIterator(options));
   const bool rising = order == Order::kRising;
   for (rising ? entry->SeekToFirst() : entry->SeekToLast(); entry->Valid();
@@ -166,6 +227,8 @@ absl::Status Database::Walk(
 absl::Status Database::Commit(rocksdb::WriteBatch& batch) {
   rocksdb::WriteOptions options;
   options.sync = true;
+  const std::lock_guard lock(commit_mutex_);
+  if (watch_->failed) SC_RETURN_IF_ERROR(Reopen());
   SC_RETURN_IF_ERROR(Explain(db_->Write(options, &batch), path_));
   is_new_ = false;
   return absl::OkStatus();
@@ -173,7 +236,13 @@ absl::Status Database::Commit(rocksdb::WriteBatch& batch) {
 
 void Database::Settle() {
   // If this fails the values stay in the log, which is as safe.
+  const std::shared_lock lock(db_mutex_);
   db_->Flush({}).PermitUncheckedError();
+}
+
+void Database::Compact() {
+  const std::shared_lock lock(db_mutex_);
+  db_->CompactRange({}, nullptr, nullptr).PermitUncheckedError();
 }
 
 }  // namespace sparsecore

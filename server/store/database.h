@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 
 #include "absl/status/status.h"
@@ -15,6 +17,7 @@
 namespace rocksdb {
 class DB;
 class Env;
+struct Options;
 class WriteBatch;
 }  // namespace rocksdb
 
@@ -38,6 +41,11 @@ class Database {
 
   const std::string& path() const { return path_; }
 
+  bool is_read_only() const { return mode_ == Mode::kReadOnly; }
+
+  // Whether another process holds the store. Only for a read-only view.
+  bool HasWriter() const;
+
   // Whether closing would remove the store.
   bool is_new() const { return is_new_; }
 
@@ -54,19 +62,36 @@ class Database {
       const std::string& begin, const std::string& end, Order order,
       const std::function<bool(absl::string_view key, absl::string_view value)>& visit) const;
 
-  // All of `batch` or none of it. On success it is on disk.
+  // All of `batch` or none of it. On success it is on disk. After a failure, such as a full disk,
+  // reads go on, and commits succeed again once the cause is gone.
   absl::Status Commit(rocksdb::WriteBatch& batch);
 
   // Moves committed values from the log into tables and blob files. Worth it after a large commit,
   // which every read-only open would otherwise replay.
   void Settle();
 
- private:
-  explicit Database(std::string path);
+  // Rewrites the store without what has been deleted, which otherwise happens some commits later.
+  void Compact();
 
-  absl::Status Create(rocksdb::Env* env);
+  // Held by the Transaction that is open.
+  std::mutex& transaction_mutex() { return transaction_mutex_; }
+
+ private:
+  class FailureWatch;
+
+  Database(std::string path, Mode mode, rocksdb::Env* env);
+
+  rocksdb::Options Options() const;
+  absl::Status Create();
+  absl::Status Reopen();
 
   const std::string path_;
+  const Mode mode_;
+  std::mutex transaction_mutex_;
+  rocksdb::Env* const env_;
+  const std::shared_ptr<FailureWatch> watch_;
+  std::mutex commit_mutex_;  // Keeps any write from following a failed one without a Reopen().
+  mutable std::shared_mutex db_mutex_;  // Guards the pointer db_, which Reopen() replaces.
   std::unique_ptr<rocksdb::DB> db_;
   std::atomic<bool> is_new_ = false;
   std::string existing_ancestor_;  // Of a new store; see MakeStoreDirectory().

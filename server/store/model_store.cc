@@ -3,125 +3,63 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
+#include "absl/algorithm/container.h"
 #include "engine/base/hash.h"
-#include "engine/base/status.h"
-#include "google/protobuf/util/time_util.h"
-#include "rocksdb/write_batch.h"
+#include "server/store/activations.h"
+#include "server/store/records.h"
+#include "server/store/retention.h"
 
 namespace sparsecore {
 namespace {
 
-constexpr char kLiveKey[] = "live";
-constexpr char kLastVersionKey[] = "last-version";
-constexpr char kVersionPrefix[] = "version/";
-constexpr char kModelPrefix[] = "model/";
-constexpr char kActivationPrefix[] = "activation/";
-
-// Padded, so that keys sort as their numbers do.
-std::string NumberedKey(absl::string_view prefix, uint32_t number) {
-  return absl::StrFormat("%s%010d", prefix, number);
-}
-
-std::string ReplayPrefix(uint32_t memory) { return NumberedKey("memory/", memory) + "/replay/"; }
-std::string GuardPrefix(uint32_t memory) { return NumberedKey("memory/", memory) + "/guard/"; }
-
-google::protobuf::Timestamp ToTimestamp(absl::Time time) {
-  return google::protobuf::util::TimeUtil::MillisecondsToTimestamp(absl::ToUnixMillis(time));
-}
-
-absl::Status DamagedRecord(const Database& database, absl::string_view key) {
-  return absl::DataLossError(absl::StrCat("the store in ", database.path(), " is damaged at ", key,
-                                          "; restore it from a copy, or train into a new one"));
-}
-
-template <typename Message>
-absl::StatusOr<std::optional<Message>> ReadMessage(const Database& database,
-                                                   const std::string& key) {
-  SC_ASSIGN_OR_RETURN(const std::optional<std::string> bytes, database.Get(key));
-  if (!bytes) return std::nullopt;
-  Message message;
-  if (!message.ParseFromString(*bytes)) return DamagedRecord(database, key);
-  return message;
-}
-
-template <typename Message>
-absl::StatusOr<std::vector<Message>> ReadMessages(const Database& database,
-                                                  const std::string& prefix) {
-  std::vector<Message> messages;
-  SC_RETURN_IF_ERROR(database.Scan(prefix, [&](absl::string_view bytes) {
-    return messages.emplace_back().ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))
-               ? absl::OkStatus()
-               : DamagedRecord(database, prefix);
-  }));
-  return messages;
-}
-
-// A key each, so that one example can be added or purged without rewriting the rest.
-void PutExamples(const std::string& prefix, const std::vector<Example>& examples,
-                 rocksdb::WriteBatch& batch) {
-  uint32_t number = 0;
-  for (const Example& example : examples) {
-    batch.Put(NumberedKey(prefix, number++), EncodeExample(example));
-  }
-}
-
-absl::Status ReadExamples(const Database& database, const std::string& prefix,
-                          std::vector<Example>& examples) {
-  return database.Scan(prefix, [&](absl::string_view bytes) {
-    absl::StatusOr<Example> example = DecodeExample(bytes);
-    if (!example.ok()) return DamagedRecord(database, prefix);
-    examples.push_back(*std::move(example));
-    return absl::OkStatus();
-  });
-}
-
-// Makes `version` live after `live`, which is blank in a new store.
-v1::Activation PutActivation(const v1::Activation& live, uint32_t version,
-                             v1::Activation::Cause cause, uint32_t rollback_sequence,
-                             absl::Time now, rocksdb::WriteBatch& batch) {
-  v1::Activation next;
-  next.set_sequence(live.sequence() + 1);
-  next.set_version(version);
-  *next.mutable_time() = ToTimestamp(now);
-  next.set_cause(cause);
-  next.set_rollback_sequence(rollback_sequence);
-  const std::string bytes = next.SerializeAsString();
-  batch.Put(NumberedKey(kActivationPrefix, next.sequence()), bytes);
-  batch.Put(kLiveKey, bytes);
-  return next;
+MemoryUpdate AddingAllOf(Memory memory) {
+  return {.replay = {.added = std::move(memory.replay)},
+          .guard = {.added = std::move(memory.guard)}};
 }
 
 }  // namespace
 
-absl::StatusOr<v1::ModelVersion> ModelStore::AddTrained(v1::ModelVersion info,
-                                                        absl::string_view model,
-                                                        const Memory& memory, absl::Time now) {
-  const std::lock_guard lock(write_mutex_);
-  SC_ASSIGN_OR_RETURN(const auto stored_last, database_.Get(kLastVersionKey));
-  uint32_t last = 0;
-  if (stored_last && !absl::SimpleAtoi(*stored_last, &last)) {
-    return DamagedRecord(database_, kLastVersionKey);
-  }
-  SC_ASSIGN_OR_RETURN(const auto stored_live, ReadMessage<v1::Activation>(database_, kLiveKey));
-  const v1::Activation live = stored_live.value_or(v1::Activation());
-
-  const uint32_t version = last + 1;
+v1::ModelVersion PutVersion(Transaction& transaction, v1::ModelVersion info,
+                            absl::string_view model, const stored::Manifest& base,
+                            const MemoryUpdate& update, absl::Time now) {
+  const uint32_t version = ++transaction.head().last_version;
+  const stored::Manifest manifest = PutMemory(transaction, version, base, update);
   info.set_version(version);
   *info.mutable_created() = ToTimestamp(now);
   info.set_model_bytes(model.size());
   info.set_checksum(HashBytes(model));
+  info.set_replay_events(manifest.replay().serials_size());
+  info.set_guard_events(manifest.guard().serials_size());
+  transaction.Put(NumberedKey(kVersionPrefix, version), info.SerializeAsString());
+  transaction.Put(NumberedKey(kModelPrefix, version), model);
+  return info;
+}
 
-  rocksdb::WriteBatch batch;
-  batch.Put(kLastVersionKey, absl::StrCat(version));
-  batch.Put(NumberedKey(kVersionPrefix, version), info.SerializeAsString());
-  batch.Put(NumberedKey(kModelPrefix, version), {model.data(), model.size()});
-  PutExamples(ReplayPrefix(version), memory.replay, batch);
-  PutExamples(GuardPrefix(version), memory.guard, batch);
-  PutActivation(live, version, v1::Activation::TRAINED, live.sequence(), now, batch);
-  SC_RETURN_IF_ERROR(database_.Commit(batch));
-  database_.Settle();
+absl::StatusOr<v1::ModelVersion> ModelStore::AddTrained(v1::ModelVersion info,
+                                                        absl::string_view model, Memory memory,
+                                                        absl::Time now) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  Head& head = transaction.head();
+  SC_ASSIGN_OR_RETURN(const IdSet learnt, ReadLearnt(database_, head.live.version()));
+  head.pending = head.pending | (learnt & head.feedback);
+
+  info.set_origin(v1::ModelVersion::TRAINED);
+  info = PutVersion(transaction, std::move(info), model, {}, AddingAllOf(std::move(memory)), now);
+  MakeLive(transaction, info.version(), {}, v1::Activation::TRAINED, now);
+  SC_RETURN_IF_ERROR(transaction.Commit());
+  return info;
+}
+
+absl::StatusOr<v1::ModelVersion> ModelStore::AddImported(v1::ModelVersion info,
+                                                         absl::string_view model, Memory memory,
+                                                         bool activate, absl::Time now) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  info.set_origin(v1::ModelVersion::IMPORTED);
+  info = PutVersion(transaction, std::move(info), model, {}, AddingAllOf(std::move(memory)), now);
+  if (activate) {
+    MakeLive(transaction, info.version(), {}, v1::Activation::IMPORTED, now);
+  }
+  SC_RETURN_IF_ERROR(transaction.Commit());
   return info;
 }
 
@@ -131,7 +69,7 @@ absl::StatusOr<std::vector<v1::ModelVersion>> ModelStore::ListVersions() const {
 
 absl::StatusOr<v1::ModelVersion> ModelStore::GetVersion(uint32_t version) const {
   SC_ASSIGN_OR_RETURN(
-      auto info, ReadMessage<v1::ModelVersion>(database_, NumberedKey(kVersionPrefix, version)));
+      auto info, FindMessage<v1::ModelVersion>(database_, NumberedKey(kVersionPrefix, version)));
   if (info) return *std::move(info);
   return absl::NotFoundError(absl::StrCat("there is no version ", version,
                                           "; `sparsecore models list` shows the stored ones"));
@@ -141,38 +79,26 @@ absl::StatusOr<std::string> ModelStore::ReadModel(const v1::ModelVersion& info) 
   auto bytes = database_.Get(NumberedKey(kModelPrefix, info.version()));
   if (!bytes.ok() && !absl::IsDataLoss(bytes.status())) return bytes.status();
   if (bytes.ok() && *bytes && HashBytes(**bytes) == info.checksum()) return **std::move(bytes);
-  return absl::DataLossError(
-      absl::StrCat("model version ", info.version(), " in ", database_.path(),
-                   " is damaged: it is missing or fails its checksum; use another with `sparsecore "
-                   "models rollback` "
-                   "or `models activate`, train again, or restore the store from a copy"));
-}
-
-absl::StatusOr<Memory> ModelStore::ReadMemory(const v1::ModelVersion& info) const {
-  Memory memory;
-  SC_RETURN_IF_ERROR(ReadExamples(database_, ReplayPrefix(info.version()), memory.replay));
-  SC_RETURN_IF_ERROR(ReadExamples(database_, GuardPrefix(info.version()), memory.guard));
-  return memory;
+  return absl::DataLossError(absl::StrCat(
+      "model version ", info.version(), " in ", database_.path(),
+      " is damaged: it is missing or fails its checksum; use another with `sparsecore models "
+      "rollback` or `models activate`, train again, or restore the store from a copy"));
 }
 
 absl::StatusOr<v1::Activation> ModelStore::Live() const {
-  SC_ASSIGN_OR_RETURN(auto live, ReadMessage<v1::Activation>(database_, kLiveKey));
-  if (live) return *std::move(live);
+  SC_ASSIGN_OR_RETURN(const Head head, ReadHead(database_));
+  if (head.live.version() != 0) return head.live;
   return absl::NotFoundError(absl::StrCat("the store in ", database_.path(),
                                           " has no model yet; add one with `sparsecore train`"));
 }
 
 absl::StatusOr<v1::Activation> ModelStore::RollbackTarget() const {
   SC_ASSIGN_OR_RETURN(const v1::Activation live, Live());
-  if (live.rollback_sequence() == 0) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("there is nothing to roll back to from version ", live.version(),
-                     "; choose a version with `sparsecore models activate`"));
-  }
-  const std::string key = NumberedKey(kActivationPrefix, live.rollback_sequence());
-  SC_ASSIGN_OR_RETURN(auto target, ReadMessage<v1::Activation>(database_, key));
-  if (!target) return DamagedRecord(database_, key);
-  return *std::move(target);
+  SC_ASSIGN_OR_RETURN(auto target, FindRollback(database_, live));
+  if (target) return *std::move(target);
+  return absl::FailedPreconditionError(
+      absl::StrCat("there is nothing to roll back to from version ", live.version(),
+                   "; choose a version with `sparsecore models activate`"));
 }
 
 absl::StatusOr<std::vector<v1::Activation>> ModelStore::ListActivations() const {
@@ -180,26 +106,107 @@ absl::StatusOr<std::vector<v1::Activation>> ModelStore::ListActivations() const 
 }
 
 absl::StatusOr<v1::Activation> ModelStore::Activate(uint32_t version, absl::Time now) {
-  const std::lock_guard lock(write_mutex_);
+  return Switch(version, v1::Activation::ACTIVATED, now);
+}
+
+absl::StatusOr<v1::Activation> ModelStore::Approve(uint32_t version, absl::Time now) {
+  return Switch(version, v1::Activation::APPROVED, now);
+}
+
+absl::StatusOr<v1::Activation> ModelStore::Switch(uint32_t version, v1::Activation::Cause cause,
+                                                  absl::Time now) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  const Head& head = transaction.head();
   SC_RETURN_IF_ERROR(GetVersion(version).status());
-  SC_ASSIGN_OR_RETURN(v1::Activation live, Live());
-  if (live.version() == version) return live;
-  rocksdb::WriteBatch batch;
-  live = PutActivation(live, version, v1::Activation::ACTIVATED, live.sequence(), now, batch);
-  SC_RETURN_IF_ERROR(database_.Commit(batch));
-  return live;
+  if (head.live.version() == version) return head.live;
+  if (cause == v1::Activation::APPROVED && head.awaiting != version) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "version ", version,
+        " is not waiting for approval: it was refused or overtaken, or its feedback was withdrawn; "
+        "start another job, or overrule that with `sparsecore models activate`"));
+  }
+  SC_ASSIGN_OR_RETURN(const IdSet learnt, ReadLearnt(database_, version));
+  MakeLive(transaction, version, learnt, cause, now);
+  SC_RETURN_IF_ERROR(transaction.Commit());
+  return head.live;
 }
 
 absl::StatusOr<v1::Activation> ModelStore::RollBack(absl::Time now) {
-  const std::lock_guard lock(write_mutex_);
-  SC_ASSIGN_OR_RETURN(v1::Activation live, Live());
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
   SC_ASSIGN_OR_RETURN(const v1::Activation target, RollbackTarget());
-  rocksdb::WriteBatch batch;
+  SC_ASSIGN_OR_RETURN(const IdSet learnt, ReadLearnt(database_, target.version()));
   // It inherits the target's own way back, so that a second rollback does not undo the first.
-  live = PutActivation(live, target.version(), v1::Activation::ROLLED_BACK,
-                       target.rollback_sequence(), now, batch);
-  SC_RETURN_IF_ERROR(database_.Commit(batch));
-  return live;
+  MakeLive(transaction, target.version(), learnt, v1::Activation::ROLLED_BACK, now,
+           target.rollback_sequence());
+  SC_RETURN_IF_ERROR(transaction.Commit());
+  return transaction.head().live;
+}
+
+absl::Status ModelStore::SetPinned(uint32_t version, bool pinned) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  SC_ASSIGN_OR_RETURN(v1::ModelVersion info, GetVersion(version));
+  info.set_pinned(pinned);
+  transaction.Put(NumberedKey(kVersionPrefix, version), info.SerializeAsString());
+  return transaction.Commit();
+}
+
+absl::Status ModelStore::Delete(uint32_t version) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  Head& head = transaction.head();
+  SC_ASSIGN_OR_RETURN(const v1::ModelVersion info, GetVersion(version));
+  if (version == head.live.version()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "version ", version, " is live; `sparsecore models activate` another one first"));
+  }
+  if (info.pinned()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("version ", version, " is pinned; `sparsecore models unpin` it first"));
+  }
+  if (version == head.awaiting) {
+    SC_ASSIGN_OR_RETURN(const IdSet rejected, ReadLearnt(database_, version));
+    head.pending = head.pending - rejected;
+    head.awaiting = 0;
+  }
+  SC_RETURN_IF_ERROR(Remove(transaction, {&version, 1}));
+  return transaction.Commit();
+}
+
+absl::StatusOr<std::vector<uint32_t>> ModelStore::DeleteExpired(std::span<const uint32_t> in_use) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  const Head& head = transaction.head();
+  std::vector<uint32_t> spared = {head.live.version(), head.awaiting};
+  spared.insert(spared.end(), in_use.begin(), in_use.end());
+  SC_ASSIGN_OR_RETURN(const auto rollback, FindRollback(database_, head.live));
+  if (rollback) spared.push_back(rollback->version());
+
+  SC_ASSIGN_OR_RETURN(const auto versions, ListVersions());
+  std::vector<uint32_t> expired = ExpiredVersions(
+      versions, head.keep_versions == 0 ? kDefaultKeepVersions : head.keep_versions, spared);
+  if (expired.empty()) return expired;
+  SC_RETURN_IF_ERROR(Remove(transaction, expired));
+  SC_RETURN_IF_ERROR(transaction.Commit());
+  return expired;
+}
+
+absl::Status ModelStore::SetKeepVersions(uint32_t keep) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  if (std::exchange(transaction.head().keep_versions, keep) == keep) return absl::OkStatus();
+  return transaction.Commit();
+}
+
+absl::Status ModelStore::Remove(Transaction& transaction,
+                                std::span<const uint32_t> versions) const {
+  SC_ASSIGN_OR_RETURN(const auto stored, ListVersions());
+  std::vector<uint32_t> kept;
+  for (const v1::ModelVersion& info : stored) {
+    if (!absl::c_linear_search(versions, info.version())) kept.push_back(info.version());
+  }
+  for (const uint32_t version : versions) {
+    for (const char* prefix : {kVersionPrefix, kModelPrefix, kLearntPrefix}) {
+      transaction.Delete(NumberedKey(prefix, version));
+    }
+  }
+  return DropMemories(transaction, versions, kept);
 }
 
 }  // namespace sparsecore

@@ -2,7 +2,7 @@
 #define SPARSECORE_SERVER_STORE_MODEL_STORE_H_
 
 #include <cstdint>
-#include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,20 +11,29 @@
 #include "absl/time/time.h"
 #include "proto/version.pb.h"
 #include "server/store/database.h"
+#include "server/store/memories.h"
+#include "server/store/transaction.h"
 #include "trainer/data/example.h"
 
 namespace sparsecore {
 
-// Model versions, their memories, and which of them is live. Every change is one synced batch.
-// docs/operations.md lists the keys. Thread-safe; a database must have only one.
+// Adds a version to `transaction`, with `base` after `update` as its memory. Returns `info` with
+// its number, time, sizes and checksum filled in.
+v1::ModelVersion PutVersion(Transaction& transaction, v1::ModelVersion info,
+                            absl::string_view model, const stored::Manifest& base,
+                            const MemoryUpdate& update, absl::Time now);
+
+// Model versions, and which of them is live. Each call that writes is one Transaction. Thread-safe.
 class ModelStore {
  public:
   explicit ModelStore(Database& database) : database_(database) {}
 
-  // Stores the result of a full training and makes it live. Returns `info` with its number, time,
-  // memory, size and checksum filled in.
+  // Stores the result of a training on files and makes it live. The feedback that the version
+  // before it had learnt is pending again, since this one has seen none of it.
   absl::StatusOr<v1::ModelVersion> AddTrained(v1::ModelVersion info, absl::string_view model,
-                                              const Memory& memory, absl::Time now);
+                                              Memory memory, absl::Time now);
+  absl::StatusOr<v1::ModelVersion> AddImported(v1::ModelVersion info, absl::string_view model,
+                                               Memory memory, bool activate, absl::Time now);
 
   // Oldest first.
   absl::StatusOr<std::vector<v1::ModelVersion>> ListVersions() const;
@@ -32,7 +41,6 @@ class ModelStore {
 
   // The encoded model. DataLoss unless it has the checksum that it was stored with.
   absl::StatusOr<std::string> ReadModel(const v1::ModelVersion& info) const;
-  absl::StatusOr<Memory> ReadMemory(const v1::ModelVersion& info) const;
 
   // The latest activation. NotFound if the store has no model yet.
   absl::StatusOr<v1::Activation> Live() const;
@@ -42,13 +50,27 @@ class ModelStore {
   absl::StatusOr<std::vector<v1::Activation>> ListActivations() const;
 
   // These move the live pointer without reading the model: ModelRegistry verifies it first.
-  // Activating the live version changes nothing.
+  // Activating or approving the live version changes nothing.
   absl::StatusOr<v1::Activation> Activate(uint32_t version, absl::Time now);
+  absl::StatusOr<v1::Activation> Approve(uint32_t version, absl::Time now);
   absl::StatusOr<v1::Activation> RollBack(absl::Time now);
 
+  absl::Status SetPinned(uint32_t version, bool pinned);
+
+  // Refuses the live one and pinned ones. If it was waiting for approval, its feedback is set
+  // aside.
+  absl::Status Delete(uint32_t version);
+
+  // Applies the retention rule. It spares `in_use` too. Returns the versions that it deleted.
+  absl::StatusOr<std::vector<uint32_t>> DeleteExpired(std::span<const uint32_t> in_use = {});
+  absl::Status SetKeepVersions(uint32_t keep);
+
  private:
+  absl::StatusOr<v1::Activation> Switch(uint32_t version, v1::Activation::Cause cause,
+                                        absl::Time now);
+  absl::Status Remove(Transaction& transaction, std::span<const uint32_t> versions) const;
+
   Database& database_;
-  std::mutex write_mutex_;  // Makes a change one step with the reads that it is based on.
 };
 
 }  // namespace sparsecore

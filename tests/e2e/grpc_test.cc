@@ -4,11 +4,11 @@
 #include <thread>
 
 #include "google/protobuf/wrappers.pb.h"
-#include "grpcpp/create_channel.h"
 #include "grpcpp/impl/client_unary_call.h"
 #include "proto/scoring.grpc.pb.h"
 #include "server/scoring/limits.h"
 #include "tests/e2e/product.h"
+#include "tests/support/direct_channel.h"
 
 namespace sparsecore {
 namespace {
@@ -38,12 +38,6 @@ class GrpcTest : public ProductTest {
         channel_.get(), {method, grpc::internal::RpcMethod::NORMAL_RPC}, &context, request, &reply);
     EXPECT_TRUE(status.ok()) << status.error_message();
     return reply.SerializeAsString();
-  }
-
-  static std::shared_ptr<grpc::Channel> DirectChannel(const std::string& address) {
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
   }
 
   ServerProcess server_{store_};

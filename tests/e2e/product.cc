@@ -36,6 +36,12 @@ std::string FetchMetrics(uint16_t port) {
   return page;
 }
 
+std::vector<std::string> ServeArguments(const std::string& store, std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"serve", "--store", store, "--listen", "127.0.0.1:0",
+                               "--metrics-listen", "127.0.0.1:0", "--threads", "3"});
+  return flags;
+}
+
 struct SharedTraining {
   explicit SharedTraining(size_t test_events) {
     const std::string file =
@@ -66,10 +72,8 @@ std::vector<Json> JsonLines(const std::string& text) {
   return lines;
 }
 
-ServerProcess::ServerProcess(const std::string& store)
-    : Process({"serve", "--store", store, "--listen", "127.0.0.1:0", "--metrics-listen",
-               "127.0.0.1:0", "--threads", "3"},
-              Piped::kErr) {
+ServerProcess::ServerProcess(const std::string& store, std::vector<std::string> flags)
+    : Process(ServeArguments(store, std::move(flags)), Piped::kErr) {
   std::string log;
   while (address_.empty()) {
     const std::string line = ReadLine();

@@ -3,5 +3,9 @@ sparsecore_test(server_test
   LINK sparsecore_server PkgConfig::rocksdb)
 
 sparsecore_test(serving_test
-  SOURCES journal_test.cc shadow_test.cc wire_request_test.cc
+  SOURCES full_disk_test.cc journal_test.cc shadow_test.cc swap_test.cc wire_request_test.cc
   LINK sparsecore_server sparsecore_simulator PkgConfig::rocksdb)
+
+sparsecore_test(learning_test
+  SOURCES learning/jobs_test.cc learning/submission_test.cc learning/versions_test.cc
+  LINK sparsecore_server)

@@ -1,7 +1,9 @@
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/journal/event_journal.h"
 #include "server/rpc/address.h"
 #include "server/rpc/admin_service.h"
+#include "server/training/job_runner.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temp_dir.h"
 
@@ -31,7 +33,10 @@ TEST(AdminServiceTest, APeerThatIsNotOnLoopbackMayReadButNotChange) {
   const TempDir dir;
   ASSERT_OK_AND_ASSIGN(const auto registry, ModelRegistry::Open({.store = dir.Path("store"),
                                                                  .mode = Database::Mode::kCreate}));
-  AdminService service(*registry, AdminService::Callers::kNetwork);
+  ASSERT_OK_AND_ASSIGN(const auto jobs, JobRunner::Open(*registry, {}));
+  const EventJournal journal(registry->database(), {}, absl::Now);
+  AdminService service({.registry = *registry, .jobs = *jobs, .journal = journal},
+                       AdminService::Callers::kNetwork);
   const auto server = grpc::ServerBuilder().RegisterService(&service).BuildAndStart();
   // An in-process peer has no address at all.
   v1::Admin::Stub stub(server->InProcessChannel({}));

@@ -60,9 +60,9 @@ class StoreTest : public testing::Test {
     ASSERT_OK_AND_ASSIGN(const v1::ModelVersion info, store_->GetVersion(version));
     ASSERT_OK_AND_ASSIGN(const std::string model, store_->ReadModel(info));
     EXPECT_TRUE(model == ModelBytes(version));
-    ASSERT_OK_AND_ASSIGN(const Memory memory, store_->ReadMemory(info));
-    EXPECT_TRUE(memory.replay == MemoryOf(version).replay);
-    EXPECT_TRUE(memory.guard == MemoryOf(version).guard);
+    ASSERT_OK_AND_ASSIGN(const StoredMemory stored, ReadMemory(*database_, version));
+    EXPECT_TRUE(stored.memory.replay == MemoryOf(version).replay);
+    EXPECT_TRUE(stored.memory.guard == MemoryOf(version).guard);
   }
 
   uint32_t LiveVersion() { return store_->Live().value_or(v1::Activation()).version(); }

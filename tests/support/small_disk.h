@@ -27,7 +27,6 @@ class SmallDisk : public rocksdb::FileSystemWrapper {
     return status;
   }
 
-  // RocksDB asks this before it takes writes again.
   rocksdb::IOStatus GetFreeSpace(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
                                  uint64_t* bytes, rocksdb::IODebugContext* /*debug*/) override {
     *bytes = room;

@@ -5,33 +5,19 @@
 #include <memory>
 #include <utility>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "engine/base/status.h"
 #include "engine/events/event_parser.h"
 #include "engine/features/digest.h"
 #include "engine/features/history.h"
+#include "trainer/data/file_tally.h"
 
 namespace sparsecore {
 namespace {
-
-constexpr size_t kErrorsKept = 5;
 
 size_t BytesOf(const Example& example) {
   return sizeof(Example) + example.record.byte_size() +
          example.record.size() * 2 * sizeof(uint32_t) +
          example.history.fields.size() * sizeof(FieldTrace);
-}
-
-std::string FieldNames(const Record& fields) {
-  constexpr size_t kShown = 12;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(fields.size(), kShown); ++i) {
-    names.push_back(absl::Utf8SafeCHexEscape(fields[i].name.substr(0, 40)));
-  }
-  if (fields.size() > kShown) names.emplace_back("...");
-  return absl::StrJoin(names, ", ");
 }
 
 class DatasetBuilder {
@@ -41,39 +27,25 @@ class DatasetBuilder {
   absl::Status AddFile(const std::string& path) {
     SC_ASSIGN_OR_RETURN(const std::unique_ptr<RecordReader> reader,
                         RecordReader::Open(path, options_.parser, options_.format));
-    const std::string name = path == "-" ? "standard input" : path;
     History history;
-    FileTally tally;
+    FileTally tally(path);
     for (Row row;;) {
       SC_ASSIGN_OR_RETURN(const bool more, reader->Next(row));
       if (!more) break;
-      ++tally.rows;
       if (row.status.ok()) row.status = parser_.Parse(row.record, options_.parser, event_);
-      if (row.status.ok()) {
-        AddEvent(row.record, history, tally);
-        continue;
-      }
-      std::string error = absl::StrCat(name, " line ", row.line, ": ", row.status.message());
-      if (tally.bad++ == 0) tally.first_error = error;
-      if (dataset_.first_errors.size() < kErrorsKept) {
-        dataset_.first_errors.push_back(std::move(error));
-      }
+      if (tally.Count(row, event_)) AddEvent(row.record, history);
     }
-    dataset_.bad += tally.bad;
-    return Judge(name, tally);
+    dataset_.bad += tally.bad();
+    for (const std::string& error : tally.first_errors()) {
+      if (dataset_.first_errors.size() == FileTally::kErrorsKept) break;
+      dataset_.first_errors.push_back(error);
+    }
+    return tally.Judge(options_.parser, "or name it with --label-field");
   }
 
   Dataset Finish() && { return std::move(dataset_); }
 
  private:
-  struct FileTally {
-    int64_t rows = 0;
-    int64_t bad = 0;
-    int64_t labelled = 0;
-    std::string first_error;
-    std::string first_fields;
-  };
-
   // Of one label's events, every `stride`th is kept.
   struct LabelTally {
     size_t seen = 0;
@@ -81,15 +53,13 @@ class DatasetBuilder {
     size_t bytes = 0;
   };
 
-  void AddEvent(const Record& record, History& history, FileTally& file) {
+  void AddEvent(const Record& record, History& history) {
     digest_.Read(event_);
     history.Advance(event_, digest_, 0, snapshot_);
     if (!event_.attack) {
-      if (file.first_fields.empty()) file.first_fields = FieldNames(event_.fields);
       ++dataset_.unlabelled;
       return;
     }
-    ++file.labelled;
     LabelTally& label = labels_[*event_.attack];
     if (label.seen++ % label.stride != 0) {
       ++dataset_.thinned;
@@ -115,23 +85,6 @@ class DatasetBuilder {
           bytes_ -= BytesOf(e);
           return true;
         }));
-  }
-
-  absl::Status Judge(const std::string& name, const FileTally& file) const {
-    if (file.rows == 0) return absl::InvalidArgumentError(name + " holds no events");
-    if (file.bad > 1 && file.bad * 10 > file.rows) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          file.bad, " of ", file.rows, " rows can't be read. The first is ", file.first_error));
-    }
-    if (file.bad == file.rows) return absl::InvalidArgumentError(file.first_error);
-    if (file.labelled == 0) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          name, " has no label column: no event has a value for '",
-          absl::Utf8SafeCHexEscape(options_.parser.label_field),
-          "'. Its fields are: ", file.first_fields,
-          ". Add a column that says 'normal' or the attack's name, or name it with --label-field"));
-    }
-    return absl::OkStatus();
   }
 
   const DatasetOptions& options_;

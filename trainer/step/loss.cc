@@ -9,6 +9,7 @@
 namespace sparsecore {
 
 Loss CrossEntropy(float logit, Target target) {
+  logit -= target.centre;
   const double x = logit;
   const double softplus = std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
   return {target.weight * (softplus - target.score * x),

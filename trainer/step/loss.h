@@ -19,6 +19,8 @@ struct Target {
 
   float score = 0;
   float weight = 1;
+  // Taken from the logit first. The loss is sharpest where the logit equals this.
+  float centre = 0;
 };
 
 struct Loss {

@@ -10,7 +10,6 @@ namespace {
 constexpr float kMeanDecay = 0.9F;
 // (1 - kMeanDecay) squared: a row's first update is then one rate long, however late it comes.
 constexpr float kVarianceDecay = 0.99F;
-constexpr float kAdamEpsilon = 1e-7F;
 
 Weights ZerosLike(Weights weights) {
   std::ranges::fill(weights.embedding.values, 0.0F);
@@ -62,8 +61,8 @@ void Optimiser::BeginStep(const LearningRates& rates) {
   const auto steps = static_cast<float>(++step_);
   const float correction =
       std::sqrt(1 - std::pow(kVarianceDecay, steps)) / (1 - std::pow(kMeanDecay, steps));
-  row_step_ = {rates.embedding * correction, kMeanDecay, kVarianceDecay, kAdamEpsilon};
-  bias_step_ = {rates.matrices * correction, kMeanDecay, kVarianceDecay, kAdamEpsilon};
+  row_step_ = {rates.embedding * correction, kMeanDecay, kVarianceDecay, rates.epsilon};
+  bias_step_ = {rates.matrices * correction, kMeanDecay, kVarianceDecay, rates.epsilon};
   matrix_step_ = bias_step_;
   matrix_step_.shrink = 1 - rates.matrices * rates.weight_decay;
 }

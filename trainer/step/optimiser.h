@@ -15,9 +15,11 @@ struct LearningRates {
   float embedding = 0;
   float matrices = 0;
   float weight_decay = 0;  // Of matrices, for each unit of their rate.
+  // Adam moves a weight at the full rate however slight its gradient, unless that is below this.
+  float epsilon = 1e-7F;
 
   LearningRates Times(float factor) const {
-    return {embedding * factor, matrices * factor, weight_decay};
+    return {embedding * factor, matrices * factor, weight_decay, epsilon};
   }
 };
 

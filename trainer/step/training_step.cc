@@ -12,14 +12,20 @@ void TrainingStep::Featurise(std::span<const Lesson> lessons, const Model& model
                              Shard& shard) const {
   const Snapshot unknown;
   shard.features.Reset(model.features.channels);
+  size_t first = 0;  // Of the event's triplets.
   for (const Lesson& lesson : lessons) {
+    const bool hide_history = !lesson.exact && random.Chance(options_.drop_history);
+    const Snapshot& history = lesson.history != nullptr ? *lesson.history : lesson.example->history;
     sparsecore::Featurise(model.features, shard.reader.Read(*lesson.example, model.parser),
-                          random.Chance(options_.drop_history) ? unknown : lesson.example->history,
-                          shard.features);
-  }
-  if (options_.drop_feature > 0) {
-    std::erase_if(shard.features.tiles().front().triplets,
-                  [&](const Triplet&) { return random.Chance(options_.drop_feature); });
+                          hide_history ? unknown : history, shard.features);
+    std::vector<Triplet>& triplets = shard.features.tiles().front().triplets;
+    if (!lesson.exact) {
+      const auto hidden = std::ranges::remove_if(
+          std::span(triplets).subspan(first),
+          [&](const Triplet&) { return random.Chance(options_.drop_feature); });
+      triplets.resize(triplets.size() - hidden.size());
+    }
+    first = triplets.size();
   }
   shard.features.Group();
 }

@@ -20,6 +20,8 @@ namespace sparsecore {
 struct Lesson {
   const Example* example = nullptr;
   Target target;
+  const Snapshot* history = nullptr;  // In place of the example's own.
+  bool exact = false;  // Hide nothing of it: the target is a score that it got whole.
 };
 
 struct StepOptions {

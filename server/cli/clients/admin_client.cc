@@ -1,25 +1,48 @@
 #include "server/cli/clients/admin_client.h"
 
+#include <utility>
+
+#include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "server/cli/clients/channel.h"
+#include "server/journal/event_journal.h"
+#include "server/rpc/admin_service.h"
+#include "server/scoring/limits.h"
+#include "server/training/job_runner.h"
 
 namespace sparsecore {
 
+struct AdminClient::InProcess {
+  InProcess(std::unique_ptr<ModelRegistry> open_registry, std::unique_ptr<JobRunner> open_jobs)
+      : registry(std::move(open_registry)), jobs(std::move(open_jobs)) {}
+
+  const std::unique_ptr<ModelRegistry> registry;
+  const std::unique_ptr<JobRunner> jobs;
+  EventJournal journal{registry->database(), {}, absl::Now};
+  AdminService service{{.registry = *registry, .jobs = *jobs, .journal = journal},
+                       AdminService::Callers::kInProcess};
+  const std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
+                                                   .SetMaxReceiveMessageSize(kMaxRequestBytes)
+                                                   .RegisterService(&service)
+                                                   .BuildAndStart();
+};
+
+AdminClient::AdminClient() = default;
+AdminClient::~AdminClient() = default;
+
 absl::StatusOr<std::unique_ptr<AdminClient>> AdminClient::Open(const StoreOrServer& target,
-                                                               Database::Mode mode) {
-  auto client = std::make_unique<AdminClient>();
+                                                               Database::Mode mode, int threads) {
+  std::unique_ptr<AdminClient> client(new AdminClient());
   std::shared_ptr<grpc::Channel> channel;
   if (target.server) {
     SC_ASSIGN_OR_RETURN(channel, Connect(*target.server));
   } else {
-    SC_ASSIGN_OR_RETURN(client->registry_,
-                        ModelRegistry::Open({.store = target.store, .mode = mode}));
-    client->service_ =
-        std::make_unique<AdminService>(*client->registry_, AdminService::Callers::kInProcess);
-    client->server_ = grpc::ServerBuilder().RegisterService(client->service_.get()).BuildAndStart();
+    SC_ASSIGN_OR_RETURN(auto registry, ModelRegistry::Open({.store = target.store, .mode = mode}));
+    SC_ASSIGN_OR_RETURN(auto jobs, JobRunner::Open(*registry, {.round = {.threads = threads}}));
+    client->in_process_ = std::make_unique<InProcess>(std::move(registry), std::move(jobs));
     grpc::ChannelArguments arguments;
     arguments.SetMaxReceiveMessageSize(-1);
-    channel = client->server_->InProcessChannel(arguments);
+    channel = client->in_process_->server->InProcessChannel(arguments);
   }
   client->stub_ = v1::Admin::NewStub(channel);
   return client;

@@ -11,7 +11,12 @@ void AddScoreCommand(Command program);
 void AddEvalCommand(Command program);
 void AddParseCommand(Command program);
 void AddServeCommand(Command program);
+void AddAlertsCommand(Command program);
+void AddLearnCommand(Command program);
+void AddFeedbackCommand(Command program);
+void AddJobsCommand(Command program);
 void AddModelsCommand(Command program);
+void AddShadowCommand(Command program);
 void AddSimulateCommand(Command program);
 
 }  // namespace sparsecore

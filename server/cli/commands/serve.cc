@@ -62,6 +62,17 @@ void AddServeCommand(Command program) {
                  "The most that they may take there");
   command.Number("--recent-megabytes", options.journal.recent_megabytes, 0.0, 65'536.0,
                  "Memory for the latest events, for feedback by id");
+
+  RunnerOptions& jobs = options.jobs;
+  command.Number("--train-threads", jobs.round.threads, 1, 1024,
+                 "For jobs. Default: one fewer than the cores");
+  command.Number("--learn-after", jobs.start_after, size_t{1}, size_t{1'000'000},
+                 "Start a job once this much feedback is pending. Default: never");
+  command.Switch("--require-approval", jobs.needs_approval,
+                 "A candidate that passes waits for `models approve`");
+  AddGateFlags(command, jobs.round.gate);
+  command.Number("--keep-versions", options.registry.keep_versions, uint32_t{1}, uint32_t{1000},
+                 "How many of the newest to keep. Default: as last set, or 10");
 }
 
 }  // namespace sparsecore

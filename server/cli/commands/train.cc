@@ -10,6 +10,7 @@
 #include "server/cli/output/progress_bar.h"
 #include "server/cli/output/report.h"
 #include "server/models/version_info.h"
+#include "server/store/feedback_store.h"
 #include "server/store/model_store.h"
 #include "trainer/data/dataset.h"
 
@@ -26,19 +27,12 @@ struct TrainFlags {
 
 void NoteDataset(const Dataset& dataset) {
   Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "labelled event")));
-  if (dataset.unlabelled > 0) {
-    Note(
-        absl::StrCat("used ", Counted(dataset.unlabelled, "unlabelled event"), " as history only"));
-  }
+  NoteUnlabelled(dataset.unlabelled);
   if (dataset.thinned > 0) {
     Note(absl::StrCat("left out ", Counted(dataset.thinned, "event"),
                       " of the commonest labels, to bound memory"));
   }
-  if (dataset.bad > 0) {
-    Note(
-        absl::StrCat("warning: skipped ", Counted(dataset.bad, "row"), " that could not be read:"));
-    for (const std::string& error : dataset.first_errors) Note("  " + error);
-  }
+  NoteSkippedRows(dataset.bad, dataset.first_errors);
 }
 
 absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags) {
@@ -59,19 +53,28 @@ absl::Status RunTrain(const TrainFlags& flags) {
   if (database->is_new()) database.reset();
 
   const absl::Time started = absl::Now();
-  SC_ASSIGN_OR_RETURN(const Trained trained, TrainOnFiles(flags));
+  SC_ASSIGN_OR_RETURN(Trained trained, TrainOnFiles(flags));
   for (const std::string& warning : trained.warnings) Note("warning: " + warning);
 
   if (database == nullptr) {
     SC_ASSIGN_OR_RETURN(database, Database::Open(flags.store, Database::Mode::kCreate));
   }
   const absl::Time now = absl::Now();
+  v1::ModelVersion info = DescribeTraining(trained, flags.training, now - started);
+  ModelStore store(*database);
   v1::GetModelResponse stored;
-  SC_ASSIGN_OR_RETURN(
-      *stored.mutable_model(),
-      ModelStore(*database).AddTrained(DescribeTraining(trained, flags.training, now - started),
-                                       EncodeModel(trained.model), trained.memory, now));
+  SC_ASSIGN_OR_RETURN(*stored.mutable_model(),
+                      store.AddTrained(std::move(info), EncodeModel(trained.model),
+                                       std::move(trained.memory), now));
   stored.set_live(true);
+  if (const auto deleted = store.DeleteExpired(); !deleted.ok()) {
+    Note(absl::StrCat("warning: can't delete old versions: ", deleted.status().message()));
+  }
+  if (const auto feedback = FeedbackStore(*database).States();
+      feedback.ok() && !feedback->pending.empty()) {
+    Note(absl::StrCat("this version has not seen ", Counted(std::ssize(feedback->pending), "event"),
+                      " of pending feedback; `sparsecore jobs start` learns it"));
+  }
   return Report(stored, flags.json);
 }
 

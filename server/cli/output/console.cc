@@ -37,6 +37,17 @@ absl::Status PrintBuffer::Flush() {
 
 void Note(absl::string_view line) { std::fprintf(stderr, "%s\n", Printable(line).c_str()); }
 
+void NoteUnlabelled(int64_t events) {
+  if (events == 0) return;
+  Note(absl::StrCat("used ", Counted(events, "unlabelled event"), " as history only"));
+}
+
+void NoteSkippedRows(int64_t rows, std::span<const std::string> first_errors) {
+  if (rows == 0) return;
+  Note(absl::StrCat("warning: skipped ", Counted(rows, "row"), " that could not be read:"));
+  for (const std::string& error : first_errors) Note("  " + error);
+}
+
 bool WantsJson(bool json_flag) { return json_flag || isatty(STDOUT_FILENO) == 0; }
 
 std::string WithCommas(int64_t number) { return fmt::to_string(fmt::group_digits(number)); }

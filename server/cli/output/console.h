@@ -2,6 +2,7 @@
 #define SPARSECORE_SERVER_CLI_OUTPUT_CONSOLE_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "absl/status/status.h"
@@ -30,6 +31,10 @@ class PrintBuffer {
 
 // Writes one line to standard error, escaped.
 void Note(absl::string_view line);
+
+// What became of the rows of a file of labelled events. Each is silent about none.
+void NoteUnlabelled(int64_t events);
+void NoteSkippedRows(int64_t rows, std::span<const std::string> first_errors);
 
 // A terminal gets tables unless `json_flag` is set. A pipe or a file gets JSON.
 bool WantsJson(bool json_flag);

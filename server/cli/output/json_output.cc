@@ -6,6 +6,7 @@
 #include "fmt/compile.h"
 #include "google/protobuf/util/time_util.h"
 #include "nlohmann/json.hpp"
+#include "server/feedback/feedback_page.h"
 #include "server/text/text.h"
 
 namespace sparsecore {
@@ -19,7 +20,7 @@ std::string Dump(const Json& json) {
 }
 
 // With the digits that a score of that value is printed with, so that the two compare truly.
-Json ThresholdJson(float threshold) {
+Json AsScoreJson(float threshold) {
   return Json::parse(fmt::to_string(threshold), nullptr, /*allow_exceptions=*/false);
 }
 
@@ -79,24 +80,95 @@ Json AsJson(const v1::Training& training) {
           {"seconds", training.seconds()}};
 }
 
-Json AsJson(const v1::ModelVersion& model, bool live) {
-  return {{"version", model.version()},
-          {"live", live},
-          {"created", TimeUtil::ToString(model.created())},
-          {"parent", model.parent() == 0 ? Json() : Json(model.parent())},
-          {"model_bytes", model.model_bytes()},
-          {"checksum", absl::StrFormat("%016x", model.checksum())},
-          {"threshold", ThresholdJson(model.threshold())},
-          {"input", AsJson(model.input())},
-          {"training", AsJson(model.training())},
-          {"sparsity", AsJson(model.sparsity())},
-          {"validation", AsJson(model.validation())}};
+Json AsJson(const v1::Verdict::Comparison& comparison) {
+  return {{"live", AsJson(comparison.live())}, {"candidate", AsJson(comparison.candidate())}};
+}
+
+// Of a version or a job.
+template <typename Message>
+Json VerdictJson(const Message& message) {
+  if (!message.has_verdict()) return nullptr;
+  const v1::Verdict& verdict = message.verdict();
+  return {{"accepted", verdict.accepted()},
+          {"cause", absl::AsciiStrToLower(v1::Verdict::Cause_Name(verdict.cause()))},
+          {"reason", verdict.reason()},
+          {"verified", verdict.verified()},
+          {"feedback", AsJson(verdict.feedback())},
+          {"guard", AsJson(verdict.guard())},
+          {"guard_baseline", AsJson(verdict.guard_baseline())}};
+}
+
+Json AsJson(const v1::ChangedChannels& changed) {
+  Json hidden = Json::array();
+  for (const v1::ChangedChannels::Hidden& layer : changed.hidden()) {
+    hidden.push_back({{"layer", layer.layer()}, {"channels", layer.channels()}});
+  }
+  return {{"tuned_rows", changed.tuned_rows()},
+          {"revived_rows", changed.revived_rows()},
+          {"pruned_rows", changed.pruned_rows()},
+          {"hidden", hidden}};
+}
+
+Json NumberOrNull(uint64_t number) { return number == 0 ? Json() : Json(number); }
+
+Json AsJson(const v1::Job& job) {
+  return {{"job", job.id()},
+          {"state", absl::AsciiStrToLower(v1::Job::State_Name(job.state()))},
+          {"message", job.message()},
+          {"full", job.options().full()},
+          {"automatic", job.automatic()},
+          {"created", TimeUtil::ToString(job.created())},
+          {"seconds", job.seconds()},
+          {"parent", NumberOrNull(job.parent())},
+          {"feedback_events", job.feedback_events()},
+          {"step", job.step()},
+          {"steps", job.steps()},
+          {"version", NumberOrNull(job.version())},
+          {"verdict", VerdictJson(job)}};
+}
+
+Json AsJson(const v1::ModelVersion& model, bool live, bool awaiting_approval) {
+  return {
+      {"version", model.version()},
+      {"live", live},
+      {"awaiting_approval", awaiting_approval},
+      {"pinned", model.pinned()},
+      {"created", TimeUtil::ToString(model.created())},
+      {"origin", absl::AsciiStrToLower(v1::ModelVersion::Origin_Name(model.origin()))},
+      {"parent", NumberOrNull(model.parent())},
+      {"job", NumberOrNull(model.job())},
+      {"model_bytes", model.model_bytes()},
+      {"checksum", absl::StrFormat("%016x", model.checksum())},
+      {"threshold", AsScoreJson(model.threshold())},
+      {"input", AsJson(model.input())},
+      {"training", AsJson(model.training())},
+      {"sparsity", AsJson(model.sparsity())},
+      {"validation", AsJson(model.validation())},
+      {"replay_events", model.replay_events()},
+      {"guard_events", model.guard_events()},
+      {"withdrawn_feedback", model.withdrawn_feedback()},
+      {"verdict", VerdictJson(model)},
+      {"changed", model.origin() == v1::ModelVersion::LEARNT ? AsJson(model.changed()) : Json()}};
 }
 
 Json AsJson(const v1::Activation& activation) {
   return {{"version", activation.version()},
           {"time", TimeUtil::ToString(activation.time())},
           {"cause", absl::AsciiStrToLower(v1::Activation::Cause_Name(activation.cause()))}};
+}
+
+Json AsJson(const google::protobuf::RepeatedPtrField<v1::ShadowReport::Disagreement>& examples) {
+  Json json = Json::array();
+  for (const v1::ShadowReport::Disagreement& example : examples) {
+    json.push_back({{"id", example.id()},
+                    {"time", TimeUtil::ToString(example.time())},
+                    {"text", example.text()},
+                    {"live_score", AsScoreJson(example.live_score())},
+                    {"live_version", example.live_version()},
+                    {"shadow_score", AsScoreJson(example.shadow_score())},
+                    {"shadow_version", example.shadow_version()}});
+  }
+  return json;
 }
 
 // A name that comes more than once, as an array's elements do, gets an array of its values.
@@ -140,19 +212,20 @@ std::string ErrorJson(int64_t line, absl::string_view error) {
 }
 
 std::string EvaluationJson(const v1::ModelVersion& model, const v1::Evaluation& evaluation) {
-  Json json = {{"model_version", model.version()}, {"threshold", ThresholdJson(model.threshold())}};
+  Json json = {{"model_version", model.version()}, {"threshold", AsScoreJson(model.threshold())}};
   json.update(AsJson(evaluation));
   return Dump(json);
 }
 
 std::string ToJson(const v1::GetModelResponse& response) {
-  return Dump(AsJson(response.model(), response.live()));
+  return Dump(AsJson(response.model(), response.live(), response.awaiting_approval()));
 }
 
 std::string ToJson(const v1::ListModelsResponse& response) {
   Json json = Json::array();
   for (const v1::ModelVersion& model : response.models()) {
-    json.push_back(AsJson(model, model.version() == response.live_version()));
+    json.push_back(AsJson(model, model.version() == response.live_version(),
+                          model.version() == response.awaiting_version()));
   }
   return Dump(json);
 }
@@ -165,6 +238,79 @@ std::string ToJson(const v1::ListActivationsResponse& response) {
     json.push_back(AsJson(activation));
   }
   return Dump(json);
+}
+
+std::string ToJson(const v1::DeleteModelResponse& response) {
+  return Dump({{"deleted", response.version()}});
+}
+
+std::string ToJson(const v1::SubmitFeedbackResponse& response) {
+  return Dump({{"ids", response.ids()},
+               {"added", response.added()},
+               {"unlabelled", response.unlabelled()}});
+}
+
+std::string ToJson(const v1::ListFeedbackResponse& response) {
+  Json page = Json::array();
+  for (const v1::Feedback& feedback : response.feedback()) {
+    page.push_back(
+        {{"id", feedback.id()},
+         {"state", absl::AsciiStrToLower(v1::Feedback::State_Name(feedback.state()))},
+         {"label", feedback.label()},
+         {"created", TimeUtil::ToString(feedback.created())},
+         {"scored_id", feedback.scored_id().empty() ? Json() : Json(feedback.scored_id())},
+         {"has_history", feedback.has_history()},
+         {"fields", FieldsJson(RecordOf(feedback.fields()))}});
+  }
+  const v1::FeedbackCounts& counts = response.counts();
+  return Dump({{"feedback", page},
+               {"next", NumberOrNull(response.next())},
+               {"pending", counts.pending()},
+               {"learnt", counts.learnt()},
+               {"set_aside", counts.set_aside()}});
+}
+
+std::string ToJson(const v1::WithdrawFeedbackResponse& response) {
+  return Dump({{"withdrawn", response.withdrawn()},
+               {"versions", response.versions()},
+               {"live_version", response.live_version()}});
+}
+
+std::string ToJson(const v1::Job& job) { return Dump(AsJson(job)); }
+
+std::string ToJson(const v1::ListJobsResponse& response) {
+  Json json = Json::array();
+  for (const v1::Job& job : response.jobs()) json.push_back(AsJson(job));
+  return Dump(json);
+}
+
+std::string ToJson(const v1::ListAlertsResponse& response) {
+  Json json = Json::array();
+  for (const v1::ListAlertsResponse::Alert& alert : response.alerts()) {
+    json.push_back({{"id", alert.id()},
+                    {"time", TimeUtil::ToString(alert.time())},
+                    {"score", AsScoreJson(alert.score())},
+                    {"model_version", alert.model_version()},
+                    {"fields", FieldsJson(RecordOf(alert.fields()))}});
+  }
+  return Dump(json);
+}
+
+std::string ToJson(const v1::ShadowReport& report) {
+  return Dump(
+      {{"running", report.running()},
+       {"version", NumberOrNull(report.version())},
+       {"sample", report.sample()},
+       {"started", report.has_started() ? Json(TimeUtil::ToString(report.started())) : Json()},
+       {"compared", report.compared()},
+       {"both_alert", report.both_alert()},
+       {"both_quiet", report.both_quiet()},
+       {"only_live_alerts", report.only_live_alerts()},
+       {"only_shadow_alerts", report.only_shadow_alerts()},
+       {"skipped", report.skipped()},
+       {"failed", report.failed()},
+       {"only_live_examples", AsJson(report.only_live_examples())},
+       {"only_shadow_examples", AsJson(report.only_shadow_examples())}});
 }
 
 std::string ToJson(std::span<const AttackInfo> attacks) {

@@ -25,6 +25,14 @@ std::string ToJson(const v1::GetModelResponse& response);
 std::string ToJson(const v1::ListModelsResponse& response);
 std::string ToJson(const v1::Activation& activation);
 std::string ToJson(const v1::ListActivationsResponse& response);
+std::string ToJson(const v1::DeleteModelResponse& response);
+std::string ToJson(const v1::SubmitFeedbackResponse& response);
+std::string ToJson(const v1::ListFeedbackResponse& response);
+std::string ToJson(const v1::WithdrawFeedbackResponse& response);
+std::string ToJson(const v1::Job& job);
+std::string ToJson(const v1::ListJobsResponse& response);
+std::string ToJson(const v1::ListAlertsResponse& response);
+std::string ToJson(const v1::ShadowReport& report);
 std::string ToJson(std::span<const AttackInfo> attacks);
 
 }  // namespace sparsecore

@@ -22,6 +22,14 @@ std::string ToText(const v1::GetModelResponse& response);
 std::string ToText(const v1::ListModelsResponse& response);
 std::string ToText(const v1::Activation& activation);
 std::string ToText(const v1::ListActivationsResponse& response);
+std::string ToText(const v1::DeleteModelResponse& response);
+std::string ToText(const v1::SubmitFeedbackResponse& response);
+std::string ToText(const v1::ListFeedbackResponse& response);
+std::string ToText(const v1::WithdrawFeedbackResponse& response);
+std::string ToText(const v1::Job& job);
+std::string ToText(const v1::ListJobsResponse& response);
+std::string ToText(const v1::ListAlertsResponse& response);
+std::string ToText(const v1::ShadowReport& report);
 
 }  // namespace sparsecore
 

@@ -1,0 +1,71 @@
+#ifndef SPARSECORE_SERVER_STORE_RECORDS_H_
+#define SPARSECORE_SERVER_STORE_RECORDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "engine/base/status.h"
+#include "google/protobuf/timestamp.pb.h"
+#include "server/store/database.h"
+
+namespace sparsecore {
+
+// The keys, which docs/operations.md describes, and how their values are read.
+
+inline constexpr char kHeadKey[] = "head";
+inline constexpr char kActivationPrefix[] = "activation/";
+inline constexpr char kExamplePrefix[] = "example/";
+inline constexpr char kFeedbackPrefix[] = "feedback/";
+inline constexpr char kIdentityPrefix[] = "identity/";
+inline constexpr char kJobPrefix[] = "job/";
+inline constexpr char kLearntPrefix[] = "learnt/";
+inline constexpr char kManifestPrefix[] = "manifest/";
+inline constexpr char kModelPrefix[] = "model/";
+inline constexpr char kVersionPrefix[] = "version/";
+
+// Padded, so that keys sort as their numbers do.
+std::string NumberedKey(absl::string_view prefix, uint64_t number);
+
+google::protobuf::Timestamp ToTimestamp(absl::Time time);
+
+absl::Status DamagedRecord(const Database& database, absl::string_view key);
+
+// Unset if there is no such key.
+template <typename Message>
+absl::StatusOr<std::optional<Message>> FindMessage(const Database& database,
+                                                   const std::string& key) {
+  SC_ASSIGN_OR_RETURN(const std::optional<std::string> bytes, database.Get(key));
+  if (!bytes) return std::nullopt;
+  Message message;
+  if (!message.ParseFromString(*bytes)) return DamagedRecord(database, key);
+  return message;
+}
+
+// Of a key that must be there.
+template <typename Message>
+absl::StatusOr<Message> ReadMessage(const Database& database, const std::string& key) {
+  SC_ASSIGN_OR_RETURN(std::optional<Message> message, FindMessage<Message>(database, key));
+  if (!message) return DamagedRecord(database, key);
+  return *std::move(message);
+}
+
+template <typename Message>
+absl::StatusOr<std::vector<Message>> ReadMessages(const Database& database,
+                                                  const std::string& prefix) {
+  std::vector<Message> messages;
+  SC_RETURN_IF_ERROR(database.Scan(prefix, [&](absl::string_view bytes) {
+    return messages.emplace_back().ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))
+               ? absl::OkStatus()
+               : DamagedRecord(database, prefix);
+  }));
+  return messages;
+}
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_STORE_RECORDS_H_

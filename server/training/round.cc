@@ -1,0 +1,125 @@
+#include "server/training/round.h"
+
+#include <thread>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "engine/base/status.h"
+#include "engine/model/model_codec.h"
+#include "server/models/version_info.h"
+#include "server/store/feedback_store.h"
+#include "trainer/thread_pool.h"
+
+namespace sparsecore {
+namespace {
+
+LearnOptions LearnOptionsFor(const v1::JobOptions& job, const RoundOptions& round,
+                             const v1::Training& parent) {
+  v1::GateLimits given = round.gate;
+  given.MergeFrom(job.gate());
+
+  LearnOptions options = {.threads = round.threads};
+  if (job.has_seed()) options.seed = job.seed();
+  GateLimits& gate = options.gate;
+  if (given.has_least_caught()) gate.least_caught = given.least_caught();
+  if (given.has_least_quiet()) gate.least_quiet = given.least_quiet();
+  if (given.has_recall_loss()) gate.recall_loss = given.recall_loss();
+  if (given.has_attack_loss()) gate.attack_loss = given.attack_loss();
+  if (given.has_extra_false_alerts_per_million()) {
+    gate.extra_false_alerts_per_million = given.extra_false_alerts_per_million();
+  }
+  if (parent.has_false_alerts_per_million()) {
+    gate.false_alerts_per_million = parent.false_alerts_per_million();
+  }
+  return options;
+}
+
+absl::StatusOr<std::vector<Example>> ReadFeedback(Database& database, const IdSet& ids) {
+  const FeedbackStore store(database);
+  std::vector<Example> examples;
+  for (const uint64_t id : ids) {
+    SC_ASSIGN_OR_RETURN(std::optional<Example> example, store.FindExample(id));
+    if (!example) return WithdrawnInUse(id);
+    examples.push_back(*std::move(example));
+  }
+  return examples;
+}
+
+absl::StatusOr<JobResult> TrainHere(ModelRegistry& registry, const Round& round,
+                                    const v1::JobOptions& job, const RoundOptions& options,
+                                    const ProgressCallback& progress) {
+  const absl::Time started = registry.now();
+  SC_ASSIGN_OR_RETURN(const v1::ModelVersion parent, registry.store().GetVersion(*round.parent));
+  SC_ASSIGN_OR_RETURN(const Model model, registry.Decode(parent));
+  SC_ASSIGN_OR_RETURN(StoredMemory stored, ReadMemory(registry.database(), parent.version()));
+  SC_ASSIGN_OR_RETURN(const auto feedback, ReadFeedback(registry.database(), round.taught));
+
+  const LearnOptions learning = LearnOptionsFor(job, options, parent.training());
+  const Learner& learner = job.full() ? options.retrain : options.learn;
+  SC_ASSIGN_OR_RETURN(Candidate candidate,
+                      learner(model, stored.memory, feedback, learning, progress));
+
+  v1::ModelVersion info = DescribeCandidate(candidate);
+  info.set_parent(parent.version());
+  info.set_origin(job.full() ? v1::ModelVersion::RETRAINED : v1::ModelVersion::LEARNT);
+  v1::Training& training = *info.mutable_training();
+  training = parent.training();
+  training.set_seed(learning.seed);
+  training.set_events(std::ssize(feedback) + (job.full() ? std::ssize(stored.memory.replay) : 0));
+  training.set_steps(candidate.steps);
+  training.clear_step_backs();
+  training.set_seconds(absl::ToDoubleSeconds(registry.now() - started));
+  return JobResult{.info = std::move(info),
+                   .model = EncodeModel(candidate.model),
+                   .base = std::move(stored.manifest),
+                   .update = std::move(candidate.memory),
+                   .taught = round.taught,
+                   .used = round.used};
+}
+
+}  // namespace
+
+absl::Status CheckGateLimits(const v1::GateLimits& limits) {
+  const std::tuple<const char*, double, int> ranges[] = {
+      {"least_caught", limits.least_caught(), 1},
+      {"least_quiet", limits.least_quiet(), 1},
+      {"recall_loss", limits.recall_loss(), 1},
+      {"attack_loss", limits.attack_loss(), 1},
+      {"extra_false_alerts_per_million", limits.extra_false_alerts_per_million(), 1'000'000}};
+  for (const auto& [name, value, most] : ranges) {
+    if (value >= 0 && value <= most) continue;
+    return absl::InvalidArgumentError(absl::StrCat("gate.", name, " must be from 0 to ", most));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Round> PlanRound(ModelRegistry& registry, const v1::JobOptions& job,
+                                const std::optional<IdSet>& feedback) {
+  Round round;
+  SC_ASSIGN_OR_RETURN(round.parent, registry.Hold(0));
+  SC_ASSIGN_OR_RETURN(const Head head, ReadHead(registry.database()));
+  SC_ASSIGN_OR_RETURN(const IdSet learnt, ReadLearnt(registry.database(), *round.parent));
+  round.taught = (feedback.value_or(head.pending) & head.feedback) - learnt;
+  round.used = round.taught | (learnt & head.feedback);
+  if (job.full() || !round.taught.empty()) return round;
+  return absl::FailedPreconditionError(
+      feedback ? "there is nothing to learn: the feedback has been learnt or withdrawn meanwhile"
+               : "there is nothing to learn: no feedback is pending; `sparsecore feedback add` "
+                 "some, or start a --full job");
+}
+
+absl::StatusOr<JobResult> TrainRound(ModelRegistry& registry, const Round& round,
+                                     const v1::JobOptions& job, const RoundOptions& options,
+                                     const ProgressCallback& progress) {
+  // A thread can't raise its priority again, and the caller goes on to take locks that scoring
+  // needs.
+  absl::StatusOr<JobResult> result;
+  std::thread([&] {
+    if (options.give_way) LowerThreadPriority();
+    result = TrainHere(registry, round, job, options, progress);
+  }).join();
+  return result;
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,132 @@
+#include "trainer/gate/gate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace sparsecore {
+namespace {
+
+struct Objection {
+  Verdict::Cause cause;
+  std::string text;
+};
+
+int64_t CaughtOf(const Evaluation& evaluation, const std::string& attack) {
+  const auto row = std::ranges::find(evaluation.attacks, attack, &AttackRow::name);
+  return row == evaluation.attacks.end() ? 0 : row->caught;
+}
+
+// Rounded down, with slack for shares such as 0.004 that binary can't hold.
+int64_t ShareOf(int64_t count, double share) {
+  return static_cast<int64_t>(std::floor(static_cast<double>(count) * share + 1e-9));
+}
+
+void CheckFeedback(const Comparison& feedback, const GateLimits& limits,
+                   std::vector<Objection>& objections) {
+  for (const AttackRow& row : feedback.candidate.attacks) {
+    const int64_t before = CaughtOf(feedback.live, row.name);
+    const int64_t needed = row.events - ShareOf(row.events, 1 - limits.least_caught);
+    if (row.caught >= needed) continue;
+    objections.push_back(
+        {Verdict::Cause::kAttackNotLearnt,
+         absl::StrFormat("it catches %d of %d events of '%s' (the live model %d) and needs %d",
+                         row.caught, row.events, row.name, before, needed)});
+  }
+  const Evaluation& after = feedback.candidate;
+  if (after.false_alerts > ShareOf(after.normal_events, 1 - limits.least_quiet)) {
+    objections.push_back(
+        {Verdict::Cause::kBenignStillAlerts,
+         absl::StrFormat("it still alerts on %d of %d benign events (the live model on %d)",
+                         after.false_alerts, after.normal_events, feedback.live.false_alerts)});
+  }
+}
+
+// Holds the candidate's guard figures to those of `earlier`, which `whose` names.
+void CheckGuard(const Evaluation& candidate, const Evaluation& earlier, absl::string_view whose,
+                const GateLimits& limits, std::vector<Objection>& objections) {
+  for (const AttackRow& row : candidate.attacks) {
+    const int64_t before = CaughtOf(earlier, row.name);
+    const int64_t allowed =
+        std::max<int64_t>(ShareOf(row.events, limits.attack_loss), before > 1 ? 1 : 0);
+    if (before - row.caught <= allowed) continue;
+    objections.push_back({Verdict::Cause::kOldAttackLost,
+                          absl::StrFormat("it catches %d of %d guard events of '%s', where %s %d",
+                                          row.caught, row.events, row.name, whose, before)});
+  }
+  if (earlier.caught() - candidate.caught() >
+      std::max<int64_t>(ShareOf(candidate.attack_events(), limits.recall_loss), 1)) {
+    objections.push_back(
+        {Verdict::Cause::kOldAttackLost,
+         absl::StrFormat("it catches %d of all %d guard attacks, where %s %d", candidate.caught(),
+                         candidate.attack_events(), whose, earlier.caught())});
+  }
+  if (candidate.false_alerts - earlier.false_alerts >
+      ShareOf(candidate.normal_events, limits.extra_false_alerts_per_million / 1e6)) {
+    objections.push_back({Verdict::Cause::kFalseAlerts,
+                          absl::StrFormat("it alerts on %d of %d normal guard events, where %s %d",
+                                          candidate.false_alerts, candidate.normal_events, whose,
+                                          earlier.false_alerts)});
+  }
+}
+
+void CheckBudget(const Comparison& guard, double budget, std::vector<Objection>& objections) {
+  const double rate = guard.candidate.false_alerts_per_million();
+  if (rate <= std::max(budget, guard.live.false_alerts_per_million())) return;
+  objections.push_back(
+      {Verdict::Cause::kFalseAlerts,
+       absl::StrFormat(
+           "it has %.0f false alerts per million (the live model %.0f) on a budget of %g", rate,
+           guard.live.false_alerts_per_million(), budget)});
+}
+
+std::string Gains(const Evidence& evidence) {
+  const auto& [live, candidate] = evidence.feedback;
+  std::vector<std::string> gains;
+  gains.reserve(candidate.attacks.size() + 2);
+  for (const AttackRow& row : candidate.attacks) {
+    gains.push_back(absl::StrFormat("it catches %d of %d events of '%s' (the live model %d)",
+                                    row.caught, row.events, row.name, CaughtOf(live, row.name)));
+  }
+  if (candidate.normal_events > 0) {
+    gains.push_back(absl::StrFormat("it alerts on %d of %d benign events (the live model on %d)",
+                                    candidate.false_alerts, candidate.normal_events,
+                                    live.false_alerts));
+  }
+  gains.emplace_back("old attacks and false alerts are within their limits");
+  return absl::StrJoin(gains, "; ");
+}
+
+}  // namespace
+
+Verdict Judge(Evidence evidence, const GateLimits& limits) {
+  const Comparison& guard = evidence.guard;
+  std::vector<Objection> objections;
+  CheckFeedback(evidence.feedback, limits, objections);
+  const size_t before_guard = objections.size();
+  CheckGuard(guard.candidate, guard.live, "the live model has", limits, objections);
+  if (objections.size() == before_guard) {
+    CheckGuard(guard.candidate, evidence.guard_baseline,
+               "before the rounds since the last full training it was", limits, objections);
+  }
+  if (limits.false_alerts_per_million) {
+    CheckBudget(guard, *limits.false_alerts_per_million, objections);
+  }
+
+  Verdict verdict;
+  if (objections.empty()) {
+    verdict.reason = Gains(evidence);
+  } else {
+    verdict.cause = objections.front().cause;
+    verdict.reason = absl::StrJoin(
+        objections, "; ",
+        [](std::string* out, const Objection& objection) { out->append(objection.text); });
+  }
+  verdict.evidence = std::move(evidence);
+  return verdict;
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,60 @@
+#ifndef SPARSECORE_TRAINER_GATE_GATE_H_
+#define SPARSECORE_TRAINER_GATE_GATE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trainer/evaluation/evaluation.h"
+
+namespace sparsecore {
+
+// Each is a share, 0 to 1, unless it says otherwise. Tighter refuses more candidates.
+struct GateLimits {
+  double least_caught = 0.75;  // Of each attack in the feedback.
+  double least_quiet = 0.9;    // Of the benign feedback.
+  double recall_loss = 0.004;  // Over all of the guard set's attack events.
+  double attack_loss = 0.02;   // Of any one attack, or one event, but never its last.
+  double extra_false_alerts_per_million = 1000;
+  // The model's own budget, if it has one. A candidate may not be over it and worse than before.
+  std::optional<double> false_alerts_per_million;
+};
+
+struct Comparison {
+  Evaluation live;
+  Evaluation candidate;
+};
+
+struct Evidence {
+  Comparison feedback;  // On the held-out feedback, or on all of it if not `verified`.
+  Comparison guard;
+  // The guard set as it was judged when each event joined it: see Example::misjudged.
+  Evaluation guard_baseline;
+  bool verified = false;  // No event of `feedback` was trained on.
+};
+
+struct Verdict {
+  // The first rule that was broken. Stored, and a metric's label: keep the numbers.
+  enum class Cause : uint8_t {
+    kAccepted = 0,
+    kAttackNotLearnt = 1,
+    kBenignStillAlerts = 2,
+    kOldAttackLost = 3,
+    kFalseAlerts = 4,
+  };
+
+  Cause cause = Cause::kAccepted;
+  // Each broken rule with its figures, or what was gained. Attack names in it may hold any bytes.
+  std::string reason;
+  Evidence evidence;
+
+  bool accepted() const { return cause == Cause::kAccepted; }
+};
+
+// Whether a candidate may serve. A pure function.
+Verdict Judge(Evidence evidence, const GateLimits& limits);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_GATE_GATE_H_

@@ -1,0 +1,27 @@
+#ifndef SPARSECORE_TRAINER_INCREMENTAL_CHANNEL_CHOICE_H_
+#define SPARSECORE_TRAINER_INCREMENTAL_CHANNEL_CHOICE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/model/model.h"
+#include "trainer/data/example.h"
+#include "trainer/thread_pool.h"
+
+namespace sparsecore {
+
+struct ChannelChoice {
+  // What to unfreeze. Its blocks are all live; its rows may be pruned ones, to revive.
+  Mask trainable;
+  // For each row, how much the old and the new events rely on it. The least are pruned first.
+  std::vector<uint32_t> use;
+};
+
+// Finds the embedding rows, and the hidden channels of the layers that only CLS goes through, that
+// `feedback` activates more than the normal traffic of `replay` does.
+ChannelChoice ChooseChannels(const Model& live, const Selection& feedback, const Selection& replay,
+                             ThreadPool& pool);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_INCREMENTAL_CHANNEL_CHOICE_H_

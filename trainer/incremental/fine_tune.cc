@@ -1,0 +1,159 @@
+#include "trainer/incremental/fine_tune.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "engine/base/random.h"
+#include "engine/model/forward.h"
+#include "engine/model/sparsity.h"
+#include "trainer/data/sampler.h"
+#include "trainer/evaluation/score_examples.h"
+#include "trainer/incremental/channel_choice.h"
+#include "trainer/incremental/rehearsal.h"
+#include "trainer/step/training_step.h"
+
+namespace sparsecore {
+namespace {
+
+// The rehearsal is reviewed between phases. Rows are pruned halfway, which leaves time to recover.
+constexpr int kPhases = 4;
+constexpr int kStepsPerPhase = 80;
+constexpr size_t kFeedbackPerBatch = 16;
+constexpr size_t kReplayPerBatch = 48;
+
+// Deals out the feedback. Each event need only get safely past the threshold: pushing it on to
+// certainty would move its neighbours for nothing.
+class FeedbackLessons {
+ public:
+  FeedbackLessons(const Model& live, const Selection& feedback, const Selection& replay,
+                  uint64_t seed, ThreadPool& pool)
+      : replay_(replay), random_(seed), sampler_(feedback, random_.Next()) {
+    constexpr float kMargin = 3;  // In log-odds.
+    const float centre = LogOdds(live.threshold);
+    const std::vector<Outcome> outcomes = ScoreExamples(live, feedback, pool);
+    for (size_t i = 0; i < feedback.size(); ++i) {
+      const float now = LogOdds(outcomes[i].score) - centre;
+      const float aim = feedback[i]->is_attack() ? std::max(now, kMargin) : std::min(now, -kMargin);
+      targets_[feedback[i]] = {.score = Sigmoid(aim), .centre = centre};
+    }
+  }
+
+  void Draw(std::span<Lesson> batch) {
+    for (Lesson& lesson : batch) {
+      const Example& example = sampler_.Next();
+      lesson = {&example, targets_[&example]};
+      lesson.target.weight = weight_;
+      // It came with no history, but in live traffic it will have one.
+      if (example.history.depth == 0 && random_.Chance(0.5)) {
+        lesson.history = &replay_[random_.Below(replay_.size())]->history;
+      }
+    }
+  }
+
+  void EaseOff() { weight_ /= 2; }
+
+ private:
+  const Selection& replay_;
+  Random random_;
+  Sampler sampler_;
+  absl::flat_hash_map<const Example*, Target> targets_;
+  float weight_ = 0.3F;  // Against a replayed event's.
+};
+
+Weights Revived(const Weights& weights, const Mask& chosen) {
+  Mask mask = weights.LiveMask();
+  for (size_t channel = 0; channel < mask.rows.size(); ++channel) {
+    if (chosen.rows[channel]) mask.rows[channel] = true;
+  }
+  return weights.Select(mask);
+}
+
+// Prunes the rows that matter least until `budget` are left.
+Weights Resparsified(const Weights& weights, std::span<const uint32_t> use, size_t budget) {
+  Mask mask = weights.LiveMask();
+  std::vector<std::pair<float, uint32_t>> rows;
+  for (uint32_t channel = 0; channel < mask.rows.size(); ++channel) {
+    if (!mask.rows[channel]) continue;
+    const auto row = weights.embedding.row(weights.embedding.slots[channel]);
+    const float norm = std::inner_product(row.begin(), row.end(), row.begin(), 0.0F);
+    rows.emplace_back(norm * (static_cast<float>(use[channel]) + 1), channel);
+  }
+  std::ranges::sort(rows);
+  for (size_t i = 0; i + budget < rows.size(); ++i) mask.rows[rows[i].second] = false;
+  return weights.Select(mask);
+}
+
+ChangedChannels ListChanges(const Weights& before, const Weights& after, const Mask& trainable) {
+  ChangedChannels changed;
+  for (uint32_t channel = 0; channel < trainable.rows.size(); ++channel) {
+    const bool was_live = before.embedding.slots[channel] != EmbeddingTable::kPruned;
+    const bool is_live = after.embedding.slots[channel] != EmbeddingTable::kPruned;
+    if (was_live != is_live) {
+      (is_live ? changed.revived_rows : changed.pruned_rows).push_back(channel);
+    } else if (is_live && trainable.rows[channel]) {
+      changed.tuned_rows.push_back(channel);
+    }
+  }
+  const std::vector<MatrixSpec> specs = before.shape.Matrices();
+  for (size_t index = 0; index < specs.size(); ++index) {
+    const BlockMatrix tuned = before.matrices[index].Select(trainable.blocks[index]);
+    std::vector<uint32_t> channels;
+    for (uint32_t channel = 0; channel < tuned.outputs(); ++channel) {
+      const size_t band = channel / kBlockHeight;
+      if (tuned.starts[band] != tuned.starts[band + 1]) channels.push_back(channel);
+    }
+    if (!channels.empty()) changed.hidden.push_back({specs[index].name, std::move(channels)});
+  }
+  return changed;
+}
+
+}  // namespace
+
+absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
+                                   const Selection& replay, const FineTuneOptions& options,
+                                   ThreadPool& pool, const ProgressCallback& progress) {
+  constexpr double kWorryingFalseAlerts = 5e-4;
+  Random random(options.seed);
+  const ChannelChoice choice = ChooseChannels(live, feedback, replay, pool);
+  Rehearsal rehearsal(live, replay, random.Next(), pool);
+  FeedbackLessons lessons(live, feedback, replay, random.Next(), pool);
+
+  Model model = live;
+  model.weights = Revived(live.weights, choice.trainable);
+  Weights unfrozen = live.weights.Select(choice.trainable);
+  unfrozen.readout.clear();
+  Optimiser optimiser(FastKernels(), std::move(unfrozen));
+  TrainingStep step({.drop_history = 0.05, .drop_feature = 0.05}, random.Next(), pool);
+  std::vector<Lesson> batch(kFeedbackPerBatch + (options.rehearse ? kReplayPerBatch : 0));
+  Progress at{.steps = int64_t{kPhases} * kStepsPerPhase,
+              .sparsity = MeasureSparsity(live.weights).overall};
+
+  for (int phase = 0; phase < kPhases; ++phase) {
+    if (phase == kPhases / 2) {
+      model.weights = Resparsified(model.weights, choice.use, live.weights.embedding.live_rows());
+    }
+    // The first review comes before the rehearsal has had any chance to mend what it finds.
+    if (options.rehearse && phase > 0 && rehearsal.Review(model) > kWorryingFalseAlerts &&
+        phase > 1) {
+      lessons.EaseOff();
+    }
+    for (int i = 0; i < kStepsPerPhase; ++i) {
+      lessons.Draw(std::span(batch).first(kFeedbackPerBatch));
+      rehearsal.Draw(std::span(batch).subspan(kFeedbackPerBatch));
+      const float left = 1 - static_cast<float>(at.step++) / static_cast<float>(at.steps);
+      at.loss = step.Run(batch, options.rates.Times(std::min(1.0F, 2 * left)), optimiser, model);
+      if (!std::isfinite(at.loss)) {
+        return absl::InternalError("training diverged; try another --seed");
+      }
+      if (progress && !progress(at)) return absl::CancelledError("training was cancelled");
+    }
+  }
+  ChangedChannels changed = ListChanges(live.weights, model.weights, choice.trainable);
+  return FineTuned{std::move(model), std::move(changed), at.steps};
+}
+
+}  // namespace sparsecore

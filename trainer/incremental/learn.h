@@ -1,0 +1,79 @@
+#ifndef SPARSECORE_TRAINER_INCREMENTAL_LEARN_H_
+#define SPARSECORE_TRAINER_INCREMENTAL_LEARN_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "engine/model/model.h"
+#include "trainer/data/example.h"
+#include "trainer/gate/gate.h"
+#include "trainer/progress.h"
+
+namespace sparsecore {
+
+struct LearnOptions {
+  uint64_t seed = 1;
+  int threads = 0;  // 0 uses every core. The others inherit the caller's priority.
+  GateLimits gate;
+};
+
+// Where a candidate differs from its parent. Every other live weight keeps every bit.
+struct ChangedChannels {
+  struct Hidden {
+    std::string layer;               // As in LayerSparsity.
+    std::vector<uint32_t> channels;  // Its outputs.
+  };
+
+  // Embedding rows, by channel, rising. No row is in two lists.
+  std::vector<uint32_t> tuned_rows;
+  std::vector<uint32_t> revived_rows;
+  std::vector<uint32_t> pruned_rows;
+  std::vector<Hidden> hidden;
+};
+
+// How one of a Memory's sets takes in a round's feedback and stays within its bounds.
+struct SetUpdate {
+  std::vector<size_t> dropped;  // Rising positions in the set as it was given.
+  std::vector<Example> added;
+};
+
+struct MemoryUpdate {
+  SetUpdate replay;
+  SetUpdate guard;
+
+  void ApplyTo(Memory& memory) const;
+};
+
+struct Candidate {
+  Model model;
+  Verdict verdict;
+  ChangedChannels changed;  // Empty after Retrain().
+  int64_t steps = 0;
+  // To apply if, and when, the candidate goes live. Added examples keep their feedback_id.
+  MemoryUpdate memory;
+};
+
+// Each trains a candidate from `feedback`, which is oldest first and was read with the live model's
+// parser, and puts it to the gate. A refusal is a verdict, not an error. The same arguments give
+// the same candidate, at any number of threads.
+
+// Fine-tunes only the channels that the feedback touches, and prunes back to the same sparsity.
+// `feedback` is not empty.
+absl::StatusOr<Candidate> Learn(const Model& live, const Memory& memory,
+                                std::span<const Example> feedback, const LearnOptions& options,
+                                const ProgressCallback& progress = {});
+
+// A full training, with refitted features and a new threshold, on the replay memory and `feedback`,
+// which may be empty. It is also how a model unlearns feedback that was withdrawn. The shape and
+// the sparsity are the live model's.
+absl::StatusOr<Candidate> Retrain(const Model& live, const Memory& memory,
+                                  std::span<const Example> feedback, const LearnOptions& options,
+                                  const ProgressCallback& progress = {});
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_INCREMENTAL_LEARN_H_

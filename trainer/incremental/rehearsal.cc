@@ -1,0 +1,82 @@
+#include "trainer/incremental/rehearsal.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "engine/model/forward.h"
+#include "trainer/evaluation/score_examples.h"
+
+namespace sparsecore {
+namespace {
+
+// In log-odds.
+constexpr float kSafeMargin = 4;
+constexpr float kSlip = 0.5F;
+constexpr float kStir = 0.2F;
+
+// Of the draws.
+constexpr double kSlippingShare = 0.4;
+constexpr double kAttackShare = 0.3;
+
+}  // namespace
+
+Rehearsal::Rehearsal(const Model& old_model, const Selection& replay, uint64_t seed,
+                     ThreadPool& pool)
+    : threshold_(LogOdds(old_model.threshold)), pool_(pool), random_(seed) {
+  const std::vector<Outcome> outcomes = ScoreExamples(old_model, replay, pool);
+  std::map<absl::string_view, std::vector<size_t>> attacks;
+  for (size_t i = 0; i < replay.size(); ++i) {
+    const Example& example = *replay[i];
+    const float score = outcomes[i].score;
+    const Target held{.score = Sigmoid(LogOdds(score) - threshold_), .centre = threshold_};
+    entries_.push_back({.lesson = {.example = &example, .target = held, .exact = true},
+                        .old_margin = Margin(score, example)});
+    (example.is_attack() ? attacks[example.attack] : normal_).push_back(i);
+    watched_.push_back(i);
+  }
+  for (auto& [name, positions] : attacks) attacks_.push_back(std::move(positions));
+}
+
+float Rehearsal::Margin(float score, const Example& example) const {
+  const float above = LogOdds(score) - threshold_;
+  return example.is_attack() ? above : -above;
+}
+
+void Rehearsal::Draw(std::span<Lesson> batch) {
+  const auto pick_list = [&]() -> const std::vector<size_t>& {
+    if (!slipping_.empty() && random_.Chance(kSlippingShare)) return slipping_;
+    const bool attack = normal_.empty() || (!attacks_.empty() && random_.Chance(kAttackShare));
+    return attack ? attacks_[random_.Below(attacks_.size())] : normal_;
+  };
+  for (Lesson& lesson : batch) {
+    const std::vector<size_t>& list = pick_list();
+    lesson = entries_[list[random_.Below(list.size())]].lesson;
+  }
+}
+
+double Rehearsal::Review(const Model& model) {
+  const std::vector<size_t> reviewed = std::exchange(watched_, {});
+  Selection examples;
+  for (const size_t position : reviewed) examples.push_back(entries_[position].lesson.example);
+  const std::vector<Outcome> outcomes = ScoreExamples(model, examples, pool_);
+
+  double false_alerts = 0;
+  for (size_t i = 0; i < reviewed.size(); ++i) {
+    Entry& entry = entries_[reviewed[i]];
+    const float margin = Margin(outcomes[i].score, *examples[i]);
+    const int lost = (margin < 0 ? 1 : 0) - (entry.old_margin < 0 ? 1 : 0);
+    if (!examples[i]->is_attack()) false_alerts += lost / static_cast<double>(normal_.size());
+    if (lost > 0 || (!entry.slipping && margin < std::min(entry.old_margin, kSafeMargin) - kSlip)) {
+      entry.slipping = true;
+      slipping_.push_back(reviewed[i]);
+    }
+    if (entry.slipping || margin < kSafeMargin || margin < entry.old_margin - kStir) {
+      watched_.push_back(reviewed[i]);
+    }
+  }
+  return false_alerts;
+}
+
+}  // namespace sparsecore
