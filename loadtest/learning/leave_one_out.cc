@@ -90,7 +90,6 @@ absl::Status PrintRow(const LabelledSet& set, const Teaching& teaching,
                incremental.Cell(), effect_of(article.model).Cell(), retrained.Cell(), seconds,
                speed_up, learnt.verdict.accepted() ? "live" : "refused",
                MissedTargets(incremental, retrained, sparsity_kept, seconds < 2 || speed_up >= 30));
-#endif
   std::fflush(stdout);
   return absl::OkStatus();
 }
