@@ -1,5 +1,5 @@
 sparsecore_library(sparsecore_base
-  SOURCES base/hash.cc
+  SOURCES base/hash.cc base/tail_curve.cc
   PUBLIC absl::status absl::statusor absl::strings absl::str_format
   PRIVATE PkgConfig::xxhash)
 
@@ -21,20 +21,29 @@ target_compile_definitions(sparsecore_kernels PUBLIC
 
 sparsecore_library(sparsecore_engine
   SOURCES
+    assessment.cc
     backend/backend.cc
     backend/cpu/cpu_backend.cc
     backend/cpu/scheduler.cc
+    explain/explainer.cc
     features/digest.cc
     features/feature_fitter.cc
     features/featuriser.cc
     features/history.cc
     features/incidentals.cc
+    features/log_kinds.cc
     features/masked_text.cc
     features/source_history.cc
     model/forward.cc
+    model/codec/baseline_codec.cc
+    model/codec/weights_codec.cc
     model/model_codec.cc
+    model/neighbours.cc
     model/sparsity.cc
+    model/thresholds.cc
     model/weights.cc
+    novelty/baseline.cc
+    novelty/observations.cc
     scorer.cc
   PUBLIC sparsecore_base sparsecore_events sparsecore_kernels absl::flat_hash_map absl::flat_hash_set
   PRIVATE sparsecore_model_proto)

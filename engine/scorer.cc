@@ -1,6 +1,8 @@
 #include "engine/scorer.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/base/status.h"
 #include "engine/features/featuriser.h"
@@ -9,40 +11,66 @@
 namespace sparsecore {
 
 void Scorer::Start(const LoadedModel& model) {
+  constexpr size_t kMaxKeptBytes = size_t{16} << 10;
   model_ = &model;
   batch_.Reset(model.model().features.channels);
+  // Slots keep their buffers, and in time each would keep a huge one.
+  for (Slot& slot : std::span(slots_).first(std::min(looks_.size() + 1, slots_.size()))) {
+    if (slot.event.fields.byte_size() > kMaxKeptBytes) std::exchange(slot.event, {});
+  }
+  looks_.clear();
 }
 
-absl::Status Scorer::Read(const Record& record) {
-  SC_RETURN_IF_ERROR(parser_.Parse(record, model_->model().parser, event_));
-  digest_.Read(event_);
-  return absl::OkStatus();
+absl::StatusOr<Scorer::Slot*> Scorer::Read(const Record& record) {
+  if (slots_.size() == looks_.size()) slots_.emplace_back();
+  Slot& slot = slots_[looks_.size()];
+  SC_RETURN_IF_ERROR(parser_.Parse(record, model_->model().parser, slot.event));
+  digest_.Read(slot.event);
+  return &slot;
+}
+
+void Scorer::Accept(const Snapshot& snapshot) {
+  const Model& model = model_->model();
+  if (model.has_classifier()) Featurise(model.features, digest_, snapshot, batch_);
+  looks_.push_back(assessor_.Look(model, digest_, snapshot));
 }
 
 absl::Status Scorer::Add(const Record& record, History& history, uint64_t scope) {
-  SC_RETURN_IF_ERROR(Read(record));
-  history.Advance(event_, digest_, scope, snapshot_);
-  Featurise(model_->model().features, digest_, snapshot_, batch_);
+  SC_ASSIGN_OR_RETURN(Slot* const slot, Read(record));
+  history.Advance(slot->event, digest_, scope, slot->snapshot);
+  Accept(slot->snapshot);
+  Kinship& kind = looks_.back().kind;
+  if (kind != Kinship::kKnown && history.Introduce(assessor_.marks(), scope)) kind = Kinship::kNew;
   return absl::OkStatus();
 }
 
 absl::Status Scorer::Add(const Record& record, const Snapshot& snapshot) {
-  SC_RETURN_IF_ERROR(Read(record));
-  Featurise(model_->model().features, digest_, snapshot, batch_);
+  SC_ASSIGN_OR_RETURN(Slot* const slot, Read(record));
+  slot->snapshot = snapshot;
+  Accept(snapshot);
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::span<const float>> Scorer::Finish() {
-  batch_.Group();
-  scores_.resize(batch_.events());
-  SC_RETURN_IF_ERROR(model_->Run(batch_, scores_));
-  for (float& score : scores_) {
-    if (std::isnan(score)) {
+absl::StatusOr<std::span<const Assessment>> Scorer::Finish() {
+  const Model& model = model_->model();
+  logits_.assign(looks_.size(), 0);
+  if (model.has_classifier()) {
+    batch_.Group();
+    SC_RETURN_IF_ERROR(model_->Run(batch_, logits_));
+  }
+  assessments_.clear();
+  for (size_t index = 0; index < looks_.size(); ++index) {
+    if (std::isnan(logits_[index])) {
       return absl::InternalError("the model's arithmetic overflowed; activate another version");
     }
-    score = Sigmoid(score);
+    assessments_.push_back(looks_[index].Conclude(model, logits_[index]));
   }
-  return scores_;
+  return assessments_;
+}
+
+const Explanation& Scorer::Explain(size_t index) {
+  const Slot& slot = slots_[index];
+  return explainer_.Explain(model_->model(), slot.event, slot.snapshot, assessments_[index]);
 }
 
 }  // namespace sparsecore

@@ -1,5 +1,5 @@
 sparsecore_proto(sparsecore_model_proto FILES model.proto)
-sparsecore_proto(sparsecore_version_proto FILES learning.proto store.proto version.proto)
+sparsecore_proto(sparsecore_version_proto FILES detection.proto learning.proto store.proto version.proto)
 sparsecore_proto(sparsecore_shadow_proto FILES shadow.proto)
 sparsecore_proto(sparsecore_journal_proto FILES journal.proto)
 sparsecore_proto(sparsecore_health_proto FILES health.proto)

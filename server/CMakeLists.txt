@@ -10,6 +10,7 @@ sparsecore_library(sparsecore_store
     store/records.cc
     store/retention.cc
     store/store_directory.cc
+    store/survey_store.cc
     store/transaction.cc
   PUBLIC sparsecore_trainer sparsecore_version_proto absl::time
   PRIVATE PkgConfig::rocksdb)
@@ -23,12 +24,14 @@ sparsecore_library(sparsecore_server
     metrics/close_exposer.cc
     metrics/learning_metrics.cc
     metrics/metrics.cc
+    metrics/traffic_meter.cc
     models/live_model.cc
     models/model_file.cc
     models/model_registry.cc
     models/version_info.cc
     rpc/address.cc
     rpc/admin_alerts.cc
+    rpc/admin_detection.cc
     rpc/admin_learning.cc
     rpc/admin_models.cc
     rpc/admin_service.cc
@@ -36,11 +39,13 @@ sparsecore_library(sparsecore_server
     rpc/scoring_calls.cc
     rpc/scoring_service.cc
     scoring/batch_scorer.cc
+    scoring/wire_result.cc
     scoring/scoring_queue.cc
     scoring/scoring_worker.cc
     scoring/wire_event.cc
     scoring/wire_request.cc
     server.cc
+    survey/surveyor.cc
     text/text.cc
     training/job_runner.cc
     training/round.cc
@@ -58,11 +63,13 @@ add_executable(sparsecore
   cli/clients/score_client.cc
   cli/command.cc
   cli/commands/alerts.cc
+  cli/commands/budget.cc
   cli/commands/eval.cc
   cli/commands/feedback.cc
   cli/commands/jobs.cc
   cli/commands/learn.cc
   cli/commands/models.cc
+  cli/commands/normal.cc
   cli/commands/parse.cc
   cli/commands/score.cc
   cli/commands/serve.cc
@@ -70,10 +77,15 @@ add_executable(sparsecore
   cli/commands/simulate.cc
   cli/commands/train.cc
   cli/common_flags.cc
+  cli/eval/file_evaluation.cc
+  cli/eval/html_report.cc
+  cli/eval/svg_chart.cc
   cli/main.cc
   cli/output/console.cc
+  cli/output/detection_output.cc
   cli/output/json_output.cc
   cli/output/progress_bar.cc
+  cli/output/score_output.cc
   cli/output/score_summary.cc
   cli/output/table.cc
   cli/output/terminal_output.cc)

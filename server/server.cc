@@ -91,12 +91,18 @@ class RunningServer final : public Server {
     return absl::OkStatus();
   }
 
+  absl::Status OpenSurvey() { return surveyor_.Open(); }
+
   Address address() const override { return options_.listen; }
   Address metrics_address() const override { return options_.metrics_listen; }
 
  private:
   ServerState ReadState() const {
-    return {.live = registry_->live().Pin()->info,
+    const std::shared_ptr<const LoadedVersion> live = registry_->live().Pin();
+    return {.live = live->info,
+            .thresholds = ThresholdsOf(live->model()),
+            .drift = traffic_.Drift(),
+            .survey_progress = surveyor_.progress(),
             .queued_events = queue_.events(),
             .sources = live_history_.sources(),
             .journal = journal_.stats(),
@@ -113,6 +119,8 @@ class RunningServer final : public Server {
   History scoped_history_;
   EventJournal journal_{registry_->database(), options_.journal, options_.registry.clock};
   ShadowScorer shadow_{options_.registry.clock};
+  Surveyor surveyor_{*registry_, *jobs_, options_.learn_normal_for};
+  TrafficMeter traffic_{registry_->now()};
   Metrics metrics_{[this] { return ReadState(); }};
   const std::shared_ptr<prometheus::Collectable> learning_metrics_ =
       LearningMetrics(*registry_, *jobs_);
@@ -122,12 +130,18 @@ class RunningServer final : public Server {
                                 .scoped_history = scoped_history_,
                                 .journal = journal_,
                                 .shadow = shadow_,
+                                .surveyor = surveyor_,
+                                .traffic = traffic_,
                                 .metrics = metrics_,
                                 .clock = options_.registry.clock};
   std::unique_ptr<prometheus::Exposer> exposer_;
-  AdminService admin_{
-      {.registry = *registry_, .jobs = *jobs_, .journal = journal_, .shadow = &shadow_},
-      AdminService::Callers::kNetwork};
+  AdminService admin_{{.registry = *registry_,
+                       .jobs = *jobs_,
+                       .journal = journal_,
+                       .shadow = &shadow_,
+                       .surveyor = &surveyor_,
+                       .traffic = &traffic_},
+                      AdminService::Callers::kNetwork};
   std::unique_ptr<ScoringService> scoring_;
   std::unique_ptr<grpc::Server> grpc_;
 };
@@ -136,7 +150,8 @@ class RunningServer final : public Server {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   SC_ASSIGN_OR_RETURN(auto registry, ModelRegistry::Open(options.registry));
-  SC_RETURN_IF_ERROR(registry->LoadLive());
+  const bool empty = absl::IsNotFound(registry->store().Live().status());
+  SC_RETURN_IF_ERROR(empty ? registry->LoadBlank() : registry->LoadLive());
   spdlog::info("loaded model version {} on {}", registry->live().Pin()->info.version(),
                registry->backend().Describe());
   RunnerOptions background = options.jobs;
@@ -145,6 +160,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   SC_ASSIGN_OR_RETURN(auto jobs, JobRunner::Open(*registry, std::move(background)));
   auto server = std::make_unique<RunningServer>(options, std::move(registry), std::move(jobs));
   SC_RETURN_IF_ERROR(server->ServeMetrics());
+  SC_RETURN_IF_ERROR(server->OpenSurvey());
   SC_RETURN_IF_ERROR(server->ServeGrpc());
   return server;
 }

@@ -24,7 +24,8 @@ struct ServerOptions {
   JournalOptions journal;
   RunnerOptions jobs;  // With 0 threads, they use one fewer than the cores.
   size_t max_sources = History::kDefaultMaxSources;
-  absl::Duration shutdown_grace = absl::Seconds(5);  // For the calls that are under way.
+  absl::Duration learn_normal_for = absl::Hours(24);  // See Surveyor.
+  absl::Duration shutdown_grace = absl::Seconds(5);   // For the calls that are under way.
 };
 
 // The running service. The way of an event:
@@ -32,8 +33,8 @@ struct ServerOptions {
 //   rpc/scoring_calls        receives its request and submits it to the
 //   scoring/scoring_queue    which bounds the waiting requests and cuts them into batches for a
 //   scoring/scoring_worker   which pins the models/live_model, has
-//   scoring/batch_scorer     run the engine, hands the results to journal/, shadow/ and metrics/,
-//                            and has the call reply.
+//   scoring/batch_scorer     run the engine, hands the results to journal/, shadow/, survey/ and
+//                            metrics/, and has the call reply.
 //
 // The way of a lesson:
 //

@@ -5,17 +5,25 @@ sparsecore_library(sparsecore_trainer
     data/example.cc
     data/example_reader.cc
     data/file_tally.cc
+    data/outliers.cc
     data/sampler.cc
     data/selection.cc
+    defence/disguise.cc
+    defence/evasion.cc
+    defence/smoothing.cc
     evaluation/evaluation.cc
     evaluation/score_examples.cc
+    explain/guide_fitting.cc
     gate/gate.cc
     gate/steady_threshold.cc
     incremental/channel_choice.cc
     incremental/fine_tune.cc
     incremental/learn.cc
+    incremental/learn_normal.cc
     incremental/memory_update.cc
     incremental/rehearsal.cc
+    incremental/trial.cc
+    novelty/baseline_fitting.cc
     recipe.cc
     sparsify/pruning.cc
     sparsify/timetable.cc

@@ -24,7 +24,7 @@ Recipe Recipe::For(Preset preset) {
             .least_steps = 160,
             .most_steps = 800,
             .rates = {.embedding = 1e-2F, .matrices = 2e-4F, .weight_decay = 0.1F},
-            .step = {.events_per_tile = 8, .drop_history = 0.05, .drop_feature = 0.05}};
+            .events_per_tile = 8};
   }
   return {.shape = {.channels = channels,
                     .embedding_width = 64,
@@ -33,17 +33,35 @@ Recipe Recipe::For(Preset preset) {
                     .heads = 4,
                     .feed_forward = 128,
                     .head_width = 64},
-          .max_tokens = 16,
+          .max_tokens = 24,
           .batch = 128,
           .epochs = 3,
-          .least_steps = 1200,
-          .most_steps = 4000,
-          .rates = {.embedding = 5e-3F, .matrices = 5e-3F, .weight_decay = 0.1F},
-          .step = {.drop_history = 0.05, .drop_feature = 0.05}};
+          .least_steps = 2000,
+          .most_steps = 12'000,
+          .rates = {.embedding = 5e-3F, .matrices = 1e-2F, .weight_decay = 0.02F}};
 }
 
 int64_t Recipe::StepsFor(size_t events) const {
   return std::clamp(epochs * static_cast<int64_t>(events / batch), least_steps, most_steps);
+}
+
+StepOptions Recipe::StepFor(Defence defence) const {
+  StepOptions step{.events_per_tile = events_per_tile, .drop_history = 0.02};
+  if (defence >= Defence::kNoise) {
+    step.drop_feature = 0.15;
+    step.noise = 0.04;
+  }
+  if (defence >= Defence::kPadding) {
+    step.pad_attacks = 0.35;
+    step.pad_normal = 0.7;
+  }
+  return step;
+}
+
+Model Recipe::Blank(const ParserSettings& parser) const {
+  return {.parser = parser,
+          .features = {.channels = shape.channels, .max_tokens = max_tokens},
+          .weights = Weights::Empty(shape)};
 }
 
 Weights InitialWeights(const Shape& shape, const std::vector<bool>& rows, Random& random) {

@@ -14,12 +14,25 @@ namespace sparsecore {
 
 enum class Preset : uint8_t { kCompact, kLarge };
 
+// Against evasion. Each includes those before it. docs/figures.md has their gains and costs.
+enum class Defence : uint8_t {
+  kNone,
+  kNoise,      // Features are dropped, rescaled and added in training.
+  kPadding,    // Events are padded with benign words or fields in training.
+  kSmoothing,  // Scores are smoothed toward stored Neighbours.
+};
+
 // A preset's network, and how it is trained. The same for every kind of log.
 struct Recipe {
   static Recipe For(Preset preset);
 
   // About `epochs` passes over the data, within the bounds.
   int64_t StepsFor(size_t events) const;
+
+  StepOptions StepFor(Defence defence) const;
+
+  // A model of this shape that knows nothing.
+  Model Blank(const ParserSettings& parser) const;
 
   Shape shape;
   size_t max_tokens = 0;
@@ -28,7 +41,7 @@ struct Recipe {
   int64_t least_steps = 0;
   int64_t most_steps = 0;
   LearningRates rates;
-  StepOptions step;
+  size_t events_per_tile = Tile::kMaxEvents;  // As in StepOptions.
 };
 
 // Random weights, with every block live, and the embedding rows of `rows`.

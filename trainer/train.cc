@@ -13,15 +13,19 @@
 #include "engine/model/sparsity.h"
 #include "trainer/data/channel_counts.h"
 #include "trainer/data/example_reader.h"
+#include "trainer/data/outliers.h"
 #include "trainer/data/sampler.h"
 #include "trainer/data/selection.h"
+#include "trainer/defence/smoothing.h"
 #include "trainer/evaluation/score_examples.h"
+#include "trainer/explain/guide_fitting.h"
+#include "trainer/novelty/baseline_fitting.h"
 #include "trainer/sparsify/pruning.h"
 
 namespace sparsecore {
 namespace {
 
-absl::Status CheckBothClasses(std::span<const Example> examples) {
+absl::Status CheckEnoughNormal(std::span<const Example> examples) {
   constexpr size_t kNamesShown = 8;
   size_t normal = 0;
   std::vector<std::string> names;
@@ -32,10 +36,11 @@ absl::Status CheckBothClasses(std::span<const Example> examples) {
       names.push_back(absl::Utf8SafeCHexEscape(name));
     }
   }
-  if (names.empty()) {
+  if (names.empty() && normal < kLeastEventsWithoutAttacks) {
     return absl::InvalidArgumentError(
-        "no event is labelled as an attack, and training needs both kinds. Add some attacks, with "
-        "each one's name as its label");
+        absl::StrCat("no event is labelled as an attack, and ", normal,
+                     " are too few to learn what is normal. Give at least ",
+                     kLeastEventsWithoutAttacks, ", and better many thousands"));
   }
   if (normal == 0) {
     return absl::InvalidArgumentError(
@@ -45,6 +50,9 @@ absl::Status CheckBothClasses(std::span<const Example> examples) {
   }
   return absl::OkStatus();
 }
+
+constexpr size_t kMostOutliers = 20'000;
+constexpr double kOutlierShare = 0.3;  // Of the attacks that are drawn.
 
 class TrainingRun {
  public:
@@ -57,13 +65,22 @@ class TrainingRun {
                    options.schedule),
         pool_(options.threads),
         random_(options.seed),
-        model_{.parser = parser} {}
+        model_(recipe.Blank(parser)) {
+    model_.budget = options.budget;
+  }
 
   absl::StatusOr<Trained> Run(const ProgressCallback& report) && {
-    FitFeatures();
-    model_.weights = InitialWeights(recipe_.shape, RowsWorthTraining(), random_);
-    SC_RETURN_IF_ERROR(FitWeights(report));
-    FillRowBudget();
+    model_.baseline = FitBaseline(split_.training, model_.parser);
+    if (std::ranges::any_of(split_.training, &Example::is_attack)) {
+      FitFeatures();
+      model_.weights = InitialWeights(recipe_.shape, RowsWorthTraining(), random_);
+      SC_RETURN_IF_ERROR(FitWeights(report));
+      FillRowBudget();
+      model_.guide = FitGuide(model_, split_.training, random_);
+      if (options_.defence == Defence::kSmoothing) {
+        model_.neighbours = PickNeighbours(model_, split_.training, random_);
+      }
+    }
     Validate();
     Remember();
     result_.training_events = std::ssize(split_.training);
@@ -74,7 +91,7 @@ class TrainingRun {
 
  private:
   void FitFeatures() {
-    FeatureFitter fitter({.channels = recipe_.shape.channels, .max_tokens = recipe_.max_tokens});
+    FeatureFitter fitter(model_.features);
     ExampleReader reader;
     for (const Example* example : split_.training) {
       fitter.Observe(reader.Read(*example, model_.parser), example->history);
@@ -93,8 +110,12 @@ class TrainingRun {
 
   absl::Status FitWeights(const ProgressCallback& report) {
     Optimiser optimiser(FastKernels(), model_.weights);
-    TrainingStep step(recipe_.step, random_.Next(), pool_);
+    const Disguises disguises(split_.training, model_.parser, random_);
+    TrainingStep step(recipe_.StepFor(options_.defence), random_.Next(), pool_, &disguises);
     Sampler sampler(split_.training, random_.Next());
+    const size_t draws = timetable_.steps_left() * recipe_.batch;
+    const std::vector<Example> outliers =
+        MakeOutliers(model_, split_.training, std::min(draws / 10, kMostOutliers), random_);
     // Checked after every stage, so kept to a fraction of a stage's cost.
     const size_t probe_size = std::min<size_t>(timetable_.steps_per_stage() * recipe_.batch, 4096);
     probe_ = BalancedSample(split_.validation, {probe_size * 3 / 4, probe_size / 4}, random_);
@@ -106,8 +127,11 @@ class TrainingRun {
       if (!options_.dense) progress.sparsity = MeasureSparsity(model_.weights).overall;
       for (int64_t i = 0; i < timetable_.steps_per_stage(); ++i) {
         for (Lesson& lesson : batch) {
-          const Example& example = sampler.Next();
-          lesson = {&example, Target::ForLabel(example.is_attack())};
+          const Example* example = &sampler.Next();
+          if (example->is_attack() && !outliers.empty() && random_.Chance(kOutlierShare)) {
+            example = &outliers[random_.Below(outliers.size())];
+          }
+          lesson = {example, Target::ForLabel(example->is_attack())};
         }
         const double loss =
             step.Run(batch, recipe_.rates.Times(timetable_.RateFactor(i)), optimiser, model_);
@@ -151,18 +175,25 @@ class TrainingRun {
     MarkMisjudged(model_, result_.memory.guard, pool_);
   }
 
-  double ProbeValidation() { return Evaluate(ScoreExamples(model_, probe_, pool_), 0.5F).pr_auc; }
+  double ProbeValidation() { return Evaluate(ClassifyExamples(model_, probe_, pool_), {}).pr_auc; }
 
   void Validate() {
     const std::vector<Outcome> outcomes = ScoreExamples(model_, split_.validation, pool_);
-    const std::optional<double> budget = options_.false_alerts_per_million;
-    const bool has_attacks = std::ranges::any_of(split_.validation, &Example::is_attack);
-    if (budget) {
-      model_.threshold = BudgetThreshold(outcomes, *budget);
-    } else if (has_attacks) {
-      model_.threshold = BestF1Threshold(outcomes);
+    if (model_.has_classifier()) {
+      model_.normal_logits = NormalLogits(outcomes);
+      if (std::ranges::any_of(split_.validation, &Example::is_attack)) {
+        model_.threshold = BestF1Threshold(outcomes);
+      }
     }
-    const Evaluation& validation = result_.validation = Evaluate(outcomes, model_.threshold);
+    const Evaluation& validation = result_.validation = Evaluate(outcomes, ThresholdsOf(model_));
+    const std::optional<double> budget =
+        model_.has_classifier() ? model_.budget.total : NoveltyShare(model_, model_.budget);
+    if (budget && *budget * static_cast<double>(validation.normal_events) < 1e6) {
+      result_.warnings.push_back(absl::StrCat(
+          "the ", validation.normal_events,
+          " normal events held out are too few to show that the false-alert budget is kept"));
+    }
+    if (!model_.has_classifier()) return;
 
     constexpr int64_t kFewAttacks = 10;
     if (validation.attack_events() < kFewAttacks) {
@@ -170,11 +201,6 @@ class TrainingRun {
           "only ", validation.attack_events(),
           " attack events could be held out, so the threshold and these figures are rough; more "
           "labelled attacks would firm them up"));
-    }
-    if (budget && *budget * static_cast<double>(validation.normal_events) < 1e6) {
-      result_.warnings.push_back(absl::StrCat(
-          "the ", validation.normal_events,
-          " normal events held out are too few to show that the false-alert budget is kept"));
     }
     if (const double best = timetable_.best_validation(), last = ProbeValidation();
         last < Timetable::kStepBackBelow * best) {
@@ -203,7 +229,7 @@ absl::StatusOr<Trained> TrainWithRecipe(std::span<const Example> examples,
                                         const TrainOptions& options,
                                         const ProgressCallback& progress) {
   SC_RETURN_IF_ERROR(recipe.shape.Validate());
-  SC_RETURN_IF_ERROR(CheckBothClasses(examples));
+  SC_RETURN_IF_ERROR(CheckEnoughNormal(examples));
   return TrainingRun(examples, parser, recipe, options).Run(progress);
 }
 

@@ -25,9 +25,12 @@ struct TrainOptions {
   uint64_t seed = 1;  // Repeats exactly on one build and SIMD target, at any number of threads.
   int threads = 0;    // 0 uses every core.
   int64_t steps = 0;  // 0 picks a number from the preset and the amount of data.
-  // If set, the threshold keeps to this on validation data instead of maximising F1.
-  std::optional<double> false_alerts_per_million;
+  AlertBudget budget;
+  Defence defence = Defence::kPadding;
 };
+
+// Fewer say too little about what is normal, when there is nothing else to go by.
+inline constexpr size_t kLeastEventsWithoutAttacks = 40;
 
 struct Trained {
   Model model;
@@ -40,7 +43,8 @@ struct Trained {
 };
 
 // Trains, prunes and picks a threshold. `examples` are in time order and were read with `parser`.
-// Fails, naming the remedy, unless they hold both normal events and attacks.
+// With no attack among them, the model has only its baseline. Fails, naming the remedy, if too few
+// are normal.
 absl::StatusOr<Trained> Train(std::span<const Example> examples, const ParserSettings& parser,
                               const TrainOptions& options, const ProgressCallback& progress = {});
 

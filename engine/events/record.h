@@ -28,6 +28,15 @@ class Record {
     ends_.push_back(static_cast<uint32_t>(bytes_.size()));
   }
 
+  // `value` must not point into this record.
+  void Replace(size_t index, absl::string_view value) {
+    const uint32_t old_size = ends_[2 * index + 1] - ends_[2 * index];
+    bytes_.replace(ends_[2 * index], old_size, value.data(), value.size());
+    for (size_t i = 2 * index + 1; i < ends_.size(); ++i) {
+      ends_[i] += static_cast<uint32_t>(value.size()) - old_size;
+    }
+  }
+
   void Clear() {
     bytes_.clear();
     ends_.clear();
@@ -37,7 +46,7 @@ class Record {
   bool empty() const { return ends_.empty(); }
   size_t byte_size() const { return bytes_.size(); }
 
-  // Valid until the next Add() or Clear().
+  // Valid until the next change.
   Field operator[](size_t index) const {
     const uint32_t start = index == 0 ? 0 : ends_[2 * index - 1];
     const uint32_t middle = ends_[2 * index];

@@ -56,6 +56,7 @@ void Digest::Read(const Event& event) {
   for (size_t i = 0; i < event.fields.size(); ++i) {
     const auto [name, value] = event.fields[i];
     DigestField& field = fields_.emplace_back();
+    field.index = static_cast<uint32_t>(i);
     field.name = HashBytes(name);
     if (NamesAnIdOrADate(name)) continue;
     if (const std::optional<double> number = ReadNumber(value); !number) {
@@ -71,7 +72,9 @@ void Digest::Read(const Event& event) {
   });
 
   uint64_t shape = 0;
+  parts_ = 0;
   for (const DigestField& field : fields_) {
+    parts_ += std::max(field.pieces, 1U);
     shape = Combine(shape, field.name, field.pieces > 2 ? field.value : 0);
   }
   shape_ = static_cast<uint32_t>(shape);

@@ -20,6 +20,7 @@ struct DigestField {
   uint64_t name = 0;   // Hash.
   uint64_t value = 0;  // Hash: the same for 1 and 1.0, and for texts that differ in masked parts.
   double number = 0;   // Finite.
+  uint32_t index = 0;  // Among the event's fields.
   uint32_t first_piece = 0;
   uint32_t pieces = 0;  // At least one, if it is text.
   Kind kind = Kind::kMasked;
@@ -27,6 +28,10 @@ struct DigestField {
   // As in FieldTrace. The top half, so that both sort alike.
   uint32_t short_name() const { return static_cast<uint32_t>(name >> 32); }
 };
+
+// What evidence can be laid to, besides the numbered parts of a Digest.
+inline constexpr uint32_t kHistoryPart = ~uint32_t{0};
+inline constexpr uint32_t kWholeEvent = kHistoryPart - 1;
 
 // An event's fields, read once for both the history and the featuriser. It depends on no model.
 // Reusing one avoids allocation.
@@ -37,6 +42,13 @@ class Digest {
   // By rising name, so that the order in which they came makes no difference.
   std::span<const DigestField> fields() const { return fields_; }
   const MaskedText& text() const { return text_; }
+  std::span<const MaskedText::Piece> pieces(const DigestField& field) const {
+    return text_.pieces().subspan(field.first_piece, field.pieces);
+  }
+
+  // A part is a piece of text, or a field that has none. They are numbered in the order of
+  // fields().
+  size_t parts() const { return parts_; }
 
   // Tells kinds of event apart: by their fields' names, and by their sentences' wording.
   uint32_t shape() const { return shape_; }
@@ -46,6 +58,7 @@ class Digest {
 
   std::vector<DigestField> fields_;
   MaskedText text_;
+  size_t parts_ = 0;
   uint32_t shape_ = 0;
 };
 

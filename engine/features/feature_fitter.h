@@ -26,6 +26,7 @@ class FeatureFitter {
 
   // The sink of FeatureWalk.
   void Begin(size_t /*tokens*/) {}
+  void Part(uint32_t /*part*/) {}
   void Flag(size_t /*token*/, uint64_t /*feature*/, float /*weight*/) {}
   void Value(size_t token, uint64_t kind, uint64_t value);
   void Measure(size_t token, uint64_t quantity, double value);

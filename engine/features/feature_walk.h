@@ -4,15 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
 
-#include "absl/strings/ascii.h"
 #include "engine/base/hash.h"
 #include "engine/features/digest.h"
 #include "engine/features/feature_space.h"
 #include "engine/features/snapshot.h"
+#include "engine/features/words.h"
 
 namespace sparsecore {
 
@@ -45,6 +44,7 @@ enum class Facet : uint8_t {
 // listen to this one walk, so they can't disagree. A Sink has:
 //
 //   void Begin(size_t tokens);
+//   void Part(uint32_t part);                                    what follows comes from this
 //   void Flag(size_t token, uint64_t feature, float weight);
 //   void Value(size_t token, uint64_t kind, uint64_t value);     one of many, maybe a rare one
 //   void Measure(size_t token, uint64_t quantity, double value);  something with an order
@@ -58,16 +58,19 @@ class FeatureWalk {
       : space_(space), digest_(digest), snapshot_(snapshot), sink_(sink) {}
 
   void Run() {
-    for (const DigestField& field : digest_.fields()) parts_ += std::max(field.pieces, 1U);
     first_part_token_ = 1 + snapshot_.depth;
-    part_tokens_ = std::min(parts_, space_.max_tokens - first_part_token_);
+    part_tokens_ = std::min(digest_.parts(), space_.max_tokens - first_part_token_);
     sink_.Begin(first_part_token_ + part_tokens_);
+    sink_.Part(kWholeEvent);
     sink_.Flag(0, Combine(0, Facet::kCls), 1);
+    sink_.Part(kHistoryPart);
     EarlierEvents();
 
     auto trace = snapshot_.fields.begin();
     for (const DigestField& field : digest_.fields()) {
+      const uint32_t owner = field.pieces > 1 ? kWholeEvent : next_part_;
       const size_t token = NextToken();
+      sink_.Part(owner);
       sink_.Flag(token, Combine(field.name, Facet::kField), 1);
       if (field.kind == DigestField::Kind::kMasked || space_.counters.contains(field.name)) {
         for (size_t skipped = 1; skipped < field.pieces; ++skipped) NextToken();
@@ -81,6 +84,7 @@ class FeatureWalk {
       }
       while (trace != snapshot_.fields.end() && trace->name < field.short_name()) ++trace;
       if (trace != snapshot_.fields.end() && trace->name == field.short_name()) {
+        sink_.Part(owner);
         Trace(token, *trace);
       }
     }
@@ -89,7 +93,7 @@ class FeatureWalk {
  private:
   static constexpr float kTrigramWeight = 0.5F;
 
-  size_t NextToken() { return first_part_token_ + next_part_++ * part_tokens_ / parts_; }
+  size_t NextToken() { return first_part_token_ + next_part_++ * part_tokens_ / digest_.parts(); }
 
   void EarlierEvents() {
     uint32_t later_shape = digest_.shape();
@@ -132,9 +136,10 @@ class FeatureWalk {
 
   void Text(size_t token, const DigestField& field) {
     last_word_ = 0;
-    const auto pieces = digest_.text().pieces().subspan(field.first_piece, field.pieces);
+    const auto pieces = digest_.pieces(field);
     for (const MaskedText::Piece& piece : pieces) {
       if (&piece != pieces.data()) token = NextToken();
+      sink_.Part(next_part_ - 1);
       const absl::string_view text = digest_.text()[piece];
       if (piece.code >= 0) {
         const uint64_t subject = text.size() > 2 ? HashBytes(text) : last_word_;
@@ -143,46 +148,26 @@ class FeatureWalk {
       if (Words(token, text) == 1) continue;
       sink_.Value(token, Combine(field.name, Facet::kPiece), HashBytes(text));
       Trigrams(token, text);
-      Assignment(token, text);
+      ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
+        sink_.Flag(token, Combine(name, Facet::kAssigned, kind), 1);
+      });
     }
   }
 
-  // A word is a run of letters and masked numbers, a punctuation mark, or a character beyond ASCII,
-  // since Chinese has no spaces. Returns how many there are.
+  // Returns how many there are.
   size_t Words(size_t token, absl::string_view text) {
-    const auto in_word = [](char c) { return absl::ascii_isalpha(c) || c == '#'; };
-    const auto continues_character = [](char c) { return (c & 0xc0) == 0x80; };
     size_t count = 0;
-    for (size_t begin = 0, end = 1; begin < text.size(); begin = end++, ++count) {
-      if (in_word(text[begin])) {
-        while (end < text.size() && in_word(text[end])) ++end;
-      } else if (absl::ascii_isascii(text[begin])) {
-        sink_.Flag(token, Combine(text[begin], Facet::kWord), kTrigramWeight);
-        continue;
-      } else {
-        while (end < std::min(text.size(), begin + 4) && continues_character(text[end])) ++end;
+    ForEachWord(text, [&](absl::string_view written) {
+      ++count;
+      if (IsPunctuation(written)) {
+        return sink_.Flag(token, Combine(written[0], Facet::kWord), kTrigramWeight);
       }
-      const uint64_t word = HashBytes(text.substr(begin, end - begin));
+      const uint64_t word = HashBytes(written);
       sink_.Value(token, Combine(0, Facet::kWord), word);
       sink_.Flag(token, Combine(last_word_, Facet::kWordPair, word), 1);
       last_word_ = word;
-    }
+    });
     return count;
-  }
-
-  // For name=value, the kinds of character in the value: a quote is usual after some names and an
-  // injection after others.
-  void Assignment(size_t token, absl::string_view text) {
-    const size_t equals = text.find('=');
-    if (equals == absl::string_view::npos) return;
-    const uint64_t name = Combine(HashBytes(text.substr(0, equals)), Facet::kAssigned);
-    std::bitset<129> seen;
-    for (const char c : text.substr(equals + 1)) {
-      const size_t kind =
-          absl::ascii_isalpha(c) ? 'a' : std::min<size_t>(static_cast<uint8_t>(c), 128);
-      if (!seen[kind]) sink_.Flag(token, Combine(name, kind), 1);
-      seen[kind] = true;
-    }
   }
 
   void Trigrams(size_t token, absl::string_view text) {
@@ -198,8 +183,7 @@ class FeatureWalk {
   const Digest& digest_;
   const Snapshot& snapshot_;
   Sink& sink_;
-  size_t parts_ = 0;  // Fields, and pieces of text.
-  size_t next_part_ = 0;
+  uint32_t next_part_ = 0;
   size_t first_part_token_ = 0;
   size_t part_tokens_ = 0;
   std::array<uint8_t, Snapshot::kDepth + 1> shortest_run_{};  // Among the fields of each age.

@@ -10,14 +10,33 @@
 namespace sparsecore {
 namespace {
 
-class TripletSink {
- public:
-  TripletSink(const FeatureSpace& space, TripletTensor& batch) : space_(space), batch_(batch) {}
+struct ByToken {
+  TripletTensor& batch;
 
-  void Begin(size_t tokens) { batch_.AddEvent(tokens); }
+  void Begin(size_t tokens) { batch.AddEvent(tokens); }
+  void Part(uint32_t /*part*/) {}
+  void Add(size_t token, uint32_t channel, float value) { batch.Add(token, channel, value); }
+};
+
+struct ByPart {
+  std::vector<PartFeature>& features;
+  uint32_t current = 0;
+
+  void Begin(size_t /*tokens*/) { features.clear(); }
+  void Part(uint32_t part) { current = part; }
+  void Add(size_t /*token*/, uint32_t channel, float value) {
+    features.push_back({current, channel, value});
+  }
+};
+
+// Hashes features to channels, and passes them on to one of the two above.
+template <typename Output>
+class ChannelSink : public Output {
+ public:
+  ChannelSink(const FeatureSpace& space, Output output) : Output(output), space_(space) {}
 
   void Flag(size_t token, uint64_t feature, float weight) {
-    batch_.Add(token, static_cast<uint32_t>((feature >> 32) * space_.channels >> 32), weight);
+    this->Add(token, static_cast<uint32_t>((feature >> 32) * space_.channels >> 32), weight);
   }
 
   void Value(size_t token, uint64_t kind, uint64_t value) {
@@ -62,14 +81,19 @@ class TripletSink {
   }
 
   const FeatureSpace& space_;
-  TripletTensor& batch_;
 };
 
 }  // namespace
 
 void Featurise(const FeatureSpace& space, const Digest& digest, const Snapshot& snapshot,
                TripletTensor& batch) {
-  TripletSink sink(space, batch);
+  ChannelSink sink(space, ByToken{batch});
+  FeatureWalk(space, digest, snapshot, sink).Run();
+}
+
+void FeaturiseByPart(const FeatureSpace& space, const Digest& digest, const Snapshot& snapshot,
+                     std::vector<PartFeature>& features) {
+  ChannelSink sink(space, ByPart{features});
   FeatureWalk(space, digest, snapshot, sink).Run();
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "engine/base/hash.h"
+#include "engine/features/log_kinds.h"
 #include "engine/features/source_history.h"
 
 namespace sparsecore {
@@ -63,7 +64,27 @@ class History::Sources {
   absl::flat_hash_map<uint64_t, List::iterator> index_;
 };
 
-History::History(size_t max_sources) : sources_(std::make_unique<Sources>(max_sources)) {}
+class History::Strangers {
+ public:
+  bool Introduce(std::span<const uint64_t> marks, uint64_t scope) {
+    const std::lock_guard lock(mutex_);
+    scoped_.clear();
+    for (const uint64_t mark : marks) scoped_.push_back(Combine(mark, scope));
+    const bool first = !kinds_.Find(scoped_);
+    // Better to report the old ones again than never to report a new one.
+    if (first && kinds_.full()) kinds_ = {};
+    kinds_.Add(scoped_);
+    return first;
+  }
+
+ private:
+  std::mutex mutex_;  // Guards all below.
+  LogKinds kinds_;
+  std::vector<uint64_t> scoped_;
+};
+
+History::History(size_t max_sources)
+    : sources_(std::make_unique<Sources>(max_sources)), strangers_(std::make_unique<Strangers>()) {}
 History::~History() = default;
 
 void History::Advance(const Event& event, const Digest& digest, uint64_t scope,
@@ -73,6 +94,10 @@ void History::Advance(const Event& event, const Digest& digest, uint64_t scope,
     return;
   }
   sources_->Advance(Combine(HashBytes(event.source), scope), event, digest, snapshot);
+}
+
+bool History::Introduce(std::span<const uint64_t> marks, uint64_t scope) {
+  return strangers_->Introduce(marks, scope);
 }
 
 size_t History::sources() const { return sources_->size(); }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "engine/events/event.h"
 #include "engine/features/snapshot.h"
@@ -29,11 +30,17 @@ class History {
   // Sources in different `scope`s are unrelated, which keeps a replayed file out of live traffic.
   void Advance(const Event& event, const Digest& digest, uint64_t scope, Snapshot& snapshot);
 
+  // Notes an event of a kind of log that the model does not know, by its FindMarks(). Returns
+  // whether it is the first of that kind in `scope`.
+  bool Introduce(std::span<const uint64_t> marks, uint64_t scope);
+
   size_t sources() const;
 
  private:
   class Sources;
+  class Strangers;
   std::unique_ptr<Sources> sources_;
+  std::unique_ptr<Strangers> strangers_;
 };
 
 }  // namespace sparsecore

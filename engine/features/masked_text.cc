@@ -162,7 +162,9 @@ void MaskedText::Append(absl::string_view text) {
   for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
     end = PieceEnd(text, begin);
     if (end == begin) continue;
-    Piece piece{.begin = offset()};
+    Piece piece{.begin = offset(),
+                .source_begin = static_cast<uint32_t>(begin),
+                .source_end = static_cast<uint32_t>(end)};
     piece.code = masker.Mask(text.substr(begin, end - begin));
     piece.end = offset();
     // The 25 of "25 Dec".

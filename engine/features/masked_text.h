@@ -22,6 +22,9 @@ class MaskedText {
   struct Piece {
     uint32_t begin = 0;
     uint32_t end = 0;
+    // Where it stood in the text that was given.
+    uint32_t source_begin = 0;
+    uint32_t source_end = 0;
     // A number of up to three digits that ends the piece and is no date or process id: likely a
     // status or a code. Otherwise negative.
     int32_t code = -1;

@@ -8,36 +8,21 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/base/status.h"
-#include "proto/model.pb.h"
+#include "engine/model/codec/codec.h"
 
 namespace sparsecore {
 namespace {
 
-absl::Status Require(bool condition, absl::string_view part) {
-  if (condition) return absl::OkStatus();
-  return absl::DataLossError(absl::StrCat("the model is damaged, in its ", part));
-}
+using codec::AllFinite;
+using codec::Fill;
+using codec::Require;
+using codec::StrictlyRising;
 
 absl::Status RequireVersion(uint32_t version, uint32_t newest, absl::string_view part) {
   if (version <= newest) return Require(version > 0, absl::StrCat(part, " version"));
   return absl::FailedPreconditionError(absl::StrCat("the model has ", part, " version ", version,
                                                     " and this release reads up to ", newest,
                                                     "; upgrade SparseCore"));
-}
-
-template <typename Range>
-bool AllFinite(const Range& values) {
-  return std::all_of(values.begin(), values.end(), [](auto x) { return std::isfinite(x); });
-}
-
-template <typename Iterator>
-bool StrictlyRising(Iterator begin, Iterator end) {
-  return std::adjacent_find(begin, end, std::greater_equal()) == end;
-}
-
-template <typename Range, typename Repeated>
-void Fill(const Range& from, Repeated* to) {
-  to->Add(from.begin(), from.end());
 }
 
 void Encode(const ParserSettings& parser, stored::ParserData& data) {
@@ -102,77 +87,35 @@ absl::StatusOr<FeatureSpace> Decode(const stored::FeatureData& data, size_t chan
   return space;
 }
 
-void Encode(const Weights& weights, stored::WeightData& data) {
-  const Shape& shape = weights.shape;
-  data.set_channels(shape.channels);
-  data.set_embedding_width(shape.embedding_width);
-  data.set_width(shape.width);
-  data.set_layers(shape.layers);
-  data.set_heads(shape.heads);
-  data.set_feed_forward(shape.feed_forward);
-  data.set_head_width(shape.head_width);
-  const EmbeddingTable& table = weights.embedding;
-  for (uint32_t channel = 0; channel < table.channels(); ++channel) {
-    if (table.slots[channel] != EmbeddingTable::kPruned) data.add_live_channels(channel);
-  }
-  Fill(std::span(table.values).subspan(table.width), data.mutable_embedding());
-  for (const BlockMatrix& matrix : weights.matrices) {
-    stored::WeightData::Matrix& out = *data.add_matrices();
-    Fill(matrix.starts, out.mutable_starts());
-    Fill(matrix.block_inputs, out.mutable_block_inputs());
-    Fill(matrix.values, out.mutable_values());
-    Fill(matrix.bias, out.mutable_bias());
-  }
-  Fill(weights.readout, data.mutable_readout());
+void Encode(const Neighbours& neighbours, stored::NeighbourData& data) {
+  for (const auto& signature : neighbours.normal) Fill(signature, data.mutable_normal());
+  for (const auto& signature : neighbours.attacks) Fill(signature, data.mutable_attacks());
 }
 
-absl::StatusOr<BlockMatrix> Decode(const stored::WeightData::Matrix& data, const MatrixSpec& spec) {
-  BlockMatrix matrix{.inputs = spec.inputs,
-                     .starts = {data.starts().begin(), data.starts().end()},
-                     .block_inputs = {data.block_inputs().begin(), data.block_inputs().end()},
-                     .values = {data.values().begin(), data.values().end()},
-                     .bias = {data.bias().begin(), data.bias().end()}};
-  bool sound = matrix.outputs() == spec.outputs &&
-               matrix.starts.size() == spec.outputs / kBlockHeight + 1 && matrix.starts[0] == 0 &&
-               std::ranges::is_sorted(matrix.starts) && matrix.starts.back() == matrix.blocks() &&
-               matrix.values.size() == matrix.blocks() * kBlockHeight && AllFinite(matrix.values) &&
-               AllFinite(matrix.bias);
-  for (size_t band = 0; sound && band < matrix.bands(); ++band) {
-    const auto begin = matrix.block_inputs.begin() + matrix.starts[band];
-    const auto end = matrix.block_inputs.begin() + matrix.starts[band + 1];
-    sound = begin == end || (StrictlyRising(begin, end) && end[-1] < spec.inputs);
+absl::StatusOr<Neighbours> Decode(const stored::NeighbourData& data) {
+  constexpr int kWords = std::tuple_size_v<Neighbours::Signature>;
+  Neighbours neighbours;
+  for (const auto& [words, set] :
+       {std::pair(&data.normal(), &neighbours.normal), {&data.attacks(), &neighbours.attacks}}) {
+    SC_RETURN_IF_ERROR(Require(words->size() % kWords == 0, "neighbours"));
+    for (auto word = words->begin(); word != words->end(); word += kWords) {
+      std::copy_n(word, kWords, set->emplace_back().begin());
+    }
   }
-  SC_RETURN_IF_ERROR(Require(sound, spec.name));
-  return matrix;
+  return neighbours;
 }
 
-absl::StatusOr<Weights> Decode(const stored::WeightData& data) {
-  const Shape shape{data.channels(), data.embedding_width(), data.width(),     data.layers(),
-                    data.heads(),    data.feed_forward(),    data.head_width()};
-  SC_RETURN_IF_ERROR(Require(shape.Validate().ok(), "sizes"));
-  Weights weights = Weights::Empty(shape);
+void Encode(const AttackGuide& guide, stored::GuideData& data) {
+  Fill(guide.attacks, data.mutable_attacks());
+  Fill(guide.weights, data.mutable_weights());
+}
 
-  const auto& live = data.live_channels();
-  SC_RETURN_IF_ERROR(Require(
-      StrictlyRising(live.begin(), live.end()) &&
-          (live.empty() || *live.rbegin() < shape.channels) &&
-          static_cast<size_t>(data.embedding_size()) == live.size() * shape.embedding_width &&
-          AllFinite(data.embedding()),
-      "embedding"));
-  EmbeddingTable& table = weights.embedding;
-  for (int i = 0; i < live.size(); ++i) table.slots[live[i]] = i + 1;
-  table.values.insert(table.values.end(), data.embedding().begin(), data.embedding().end());
-
-  const std::vector<MatrixSpec> specs = shape.Matrices();
-  SC_RETURN_IF_ERROR(Require(std::ssize(specs) == data.matrices_size(), "layers"));
-  for (int i = 0; i < data.matrices_size(); ++i) {
-    SC_ASSIGN_OR_RETURN(weights.matrices[i], Decode(data.matrices(i), specs[i]));
-  }
-
-  SC_RETURN_IF_ERROR(Require(
-      std::ssize(weights.readout) == data.readout_size() && AllFinite(data.readout()), "head"));
-  weights.readout.assign(data.readout().begin(), data.readout().end());
-  return weights;
+absl::StatusOr<AttackGuide> Decode(const stored::GuideData& data, size_t live_rows) {
+  AttackGuide guide{.attacks = {data.attacks().begin(), data.attacks().end()},
+                    .weights = {data.weights().begin(), data.weights().end()}};
+  const size_t size = guide.attacks.empty() ? 0 : (live_rows + 1) * guide.columns();
+  SC_RETURN_IF_ERROR(Require(guide.weights.size() == size && AllFinite(guide.weights), "guide"));
+  return guide;
 }
 
 }  // namespace
@@ -182,8 +125,12 @@ std::string EncodeModel(const Model& model) {
   data.set_format_version(kModelFormatVersion);
   Encode(model.parser, *data.mutable_parser());
   Encode(model.features, *data.mutable_features());
-  Encode(model.weights, *data.mutable_weights());
+  codec::Encode(model.weights, *data.mutable_weights());
   data.set_threshold(model.threshold);
+  codec::Encode(model.normal_logits, *data.mutable_normal_logits());
+  Encode(model.neighbours, *data.mutable_neighbours());
+  codec::Encode(model.baseline, *data.mutable_baseline());
+  Encode(model.guide, *data.mutable_guide());
   return data.SerializeAsString();
 }
 
@@ -197,7 +144,11 @@ absl::StatusOr<Model> DecodeModel(absl::string_view bytes) {
   Model model{.threshold = data.threshold()};
   SC_ASSIGN_OR_RETURN(model.parser, Decode(data.parser()));
   SC_ASSIGN_OR_RETURN(model.features, Decode(data.features(), data.weights().channels()));
-  SC_ASSIGN_OR_RETURN(model.weights, Decode(data.weights()));
+  SC_ASSIGN_OR_RETURN(model.weights, codec::Decode(data.weights()));
+  SC_ASSIGN_OR_RETURN(model.normal_logits, codec::Decode(data.normal_logits()));
+  SC_ASSIGN_OR_RETURN(model.neighbours, Decode(data.neighbours()));
+  SC_ASSIGN_OR_RETURN(model.baseline, codec::Decode(data.baseline()));
+  SC_ASSIGN_OR_RETURN(model.guide, Decode(data.guide(), model.weights.embedding.live_rows()));
   return model;
 }
 

@@ -50,7 +50,7 @@ absl::StatusOr<int64_t> ScoreFile(const std::string& path, const LoadedModel& mo
       // A bad row is left out of the count.
       if (more && row.status.ok()) scorer.Add(row.record, history).IgnoreError();
     }
-    SC_ASSIGN_OR_RETURN(const std::span<const float> scores, scorer.Finish());
+    SC_ASSIGN_OR_RETURN(const std::span<const Assessment> scores, scorer.Finish());
     scored += std::ssize(scores);
   }
   return scored;

@@ -93,6 +93,20 @@ void AddGateFlags(Command& command, v1::GateLimits& limits) {
       usual.extra_false_alerts_per_million, 1e6, "how many more per million normal events");
 }
 
+void AddPeriodFlag(Command& command, const std::string& name, absl::Duration& period,
+                   const std::string& help) {
+  const auto parse = [&period](const std::string& text) {
+    if (absl::ParseDuration(text, &period) && period > absl::ZeroDuration() &&
+        period <= absl::Hours(365 * 24)) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", text, "' is not a period of up to a year, such as 90s, 30m or 168h"));
+  };
+  command.Parsed(name, "PERIOD", period == absl::ZeroDuration() ? "" : absl::FormatDuration(period),
+                 parse, help);
+}
+
 void AddListenFlag(Command& command, const std::string& name, Address& address,
                    const std::string& help) {
   command.Parsed(name, "HOST:PORT", address.ToString(), AddressParser(address), help);

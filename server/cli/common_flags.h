@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/time/time.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/record_reader.h"
 #include "server/cli/command.h"
@@ -36,6 +37,9 @@ void AddBackendFlag(Command& command, std::string& backend);
 void AddJsonFlag(Command& command, bool& json);
 // Sets only the limits that are given.
 void AddGateFlags(Command& command, v1::GateLimits& limits);
+// Such as 90s, 30m or 24h. A default of zero is not shown.
+void AddPeriodFlag(Command& command, const std::string& name, absl::Duration& period,
+                   const std::string& help);
 void AddListenFlag(Command& command, const std::string& name, Address& address,
                    const std::string& help);
 

@@ -29,6 +29,7 @@ std::string EncodeAlert(ScoredEvent event) {
   data.set_event(EncodeExample({std::move(event.record), std::move(event.snapshot)}));
   data.set_score(event.score);
   data.set_model_version(event.model_version);
+  data.set_result(event.result);
   return data.SerializeAsString();
 }
 
@@ -49,6 +50,7 @@ absl::StatusOr<ScoredEvent> DecodeAlert(absl::string_view bytes) {
                      .score = data.score(),
                      .alert = true,
                      .model_version = data.model_version(),
+                     .result = data.result(),
                      .time = id->time()};
 }
 

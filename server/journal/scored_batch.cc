@@ -49,6 +49,7 @@ ScoredEvent PackedEvent::Unpack() const {
                        .score = outcome.score,
                        .alert = outcome.alert,
                        .model_version = outcome.model_version,
+                       .result = std::string(result),
                        .time = outcome.id.time()};
   TakeRaw(event.snapshot.fields.data(), header.traces, rest);
   while (!rest.empty()) {
@@ -78,18 +79,29 @@ void ScoredBatch::Add(const Record& record, const Snapshot& snapshot) {
 void ScoredBatch::Add(const PackedEvent& event) {
   bodies_.append(event.body.data(), event.body.size());
   entries_.push_back({event.outcome, bodies_.size()});
+  SetResult(entries_.size() - 1, event.result);
+}
+
+void ScoredBatch::SetResult(size_t index, absl::string_view result) {
+  entries_[index].result_begin = results_.size();
+  entries_[index].result_size = result.size();
+  results_.append(result.data(), result.size());
 }
 
 void ScoredBatch::Clear() {
   constexpr size_t kMaxKeptBytes = size_t{2} << 20;
   entries_.clear();
   bodies_.clear();
+  results_.clear();
   if (bodies_.capacity() > kMaxKeptBytes) bodies_.shrink_to_fit();
 }
 
 PackedEvent ScoredBatch::operator[](size_t index) const {
   const size_t begin = index == 0 ? 0 : entries_[index - 1].end;
-  return {entries_[index].outcome, {bodies_.data() + begin, entries_[index].end - begin}};
+  const Entry& entry = entries_[index];
+  return {entry.outcome,
+          {bodies_.data() + begin, entry.end - begin},
+          {results_.data() + entry.result_begin, entry.result_size}};
 }
 
 }  // namespace sparsecore

@@ -27,6 +27,7 @@ struct EventOutcome {
 struct PackedEvent {
   EventOutcome outcome;
   absl::string_view body;
+  absl::string_view result;  // As in ScoredEvent.
 
   ScoredEvent Unpack() const;
 };
@@ -38,12 +39,16 @@ class ScoredBatch {
   void Add(const Record& record, const Snapshot& snapshot);
   void Add(const PackedEvent& event);
 
+  void SetResult(size_t index, absl::string_view result);
+
   // Keeps the buffer, unless some huge event has stretched it.
   void Clear();
 
   size_t size() const { return entries_.size(); }
   bool empty() const { return entries_.empty(); }
-  size_t byte_size() const { return bodies_.size() + entries_.size() * sizeof(Entry); }
+  size_t byte_size() const {
+    return bodies_.size() + results_.size() + entries_.size() * sizeof(Entry);
+  }
 
   // Valid until the next Add() or Clear().
   PackedEvent operator[](size_t index) const;
@@ -53,10 +58,13 @@ class ScoredBatch {
   struct Entry {
     EventOutcome outcome;
     size_t end = 0;  // Of its body.
+    size_t result_begin = 0;
+    size_t result_size = 0;
   };
 
   std::vector<Entry> entries_;
   std::string bodies_;
+  std::string results_;
 };
 
 }  // namespace sparsecore

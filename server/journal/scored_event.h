@@ -19,7 +19,8 @@ struct ScoredEvent {
   float score = 0;
   bool alert = false;
   uint32_t model_version = 0;
-  absl::Time time;  // When it was scored, to the millisecond.
+  std::string result;  // Of an alert: its ScoreResult, serialised.
+  absl::Time time;     // When it was scored, to the millisecond.
 
   bool operator==(const ScoredEvent&) const = default;
 };

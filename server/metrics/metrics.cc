@@ -53,7 +53,10 @@ class Metrics::Families : public prometheus::Collectable {
     queue_depth_.Set(static_cast<double>(state.queued_events));
     sources_.Set(static_cast<double>(state.sources));
     version_.Set(state.live.version());
-    threshold_.Set(state.live.threshold());
+    threshold_.Set(state.thresholds.score);
+    novelty_threshold_.Set(state.thresholds.novelty);
+    drift_.Set(state.drift);
+    survey_progress_.Set(state.survey_progress);
     const v1::Sparsity& sparsity = state.live.sparsity();
     sparsity_.Add({{"part", "overall"}}).Set(sparsity.overall());
     sparsity_.Add({{"part", "embedding"}}).Set(sparsity.embedding());
@@ -65,6 +68,8 @@ class Metrics::Families : public prometheus::Collectable {
   void CountBatch(const BatchReport& report) {
     events_.Increment(static_cast<double>(report.scores.size()));
     alerts_.Increment(static_cast<double>(report.alerts));
+    novel_alerts_.Increment(static_cast<double>(report.novel_alerts));
+    unknown_kind_.Increment(static_cast<double>(report.unknown_kind));
     truncated_.Increment(static_cast<double>(report.truncated));
     bad_event_.Increment(static_cast<double>(report.bad_events));
     scores_.Observe(report.scores);
@@ -135,7 +140,10 @@ class Metrics::Families : public prometheus::Collectable {
   prometheus::Registry registry_;
 
   Counter& events_ = DefineCounter("events_total", "Events scored.");
-  Counter& alerts_ = DefineCounter("alerts_total", "Events whose score reached the threshold.");
+  Counter& alerts_ = DefineCounter("alerts_total", "Events that alerted.");
+  Counter& novel_alerts_ = DefineCounter("novel_alerts_total", "Alerts like no known attack.");
+  Counter& unknown_kind_ = DefineCounter("unknown_kind_events_total",
+                                         "Events of a kind of log that the model has never seen.");
   Counter& truncated_ =
       DefineCounter("truncated_events_total", "Events scored with part of a value left out.");
 
@@ -163,7 +171,15 @@ class Metrics::Families : public prometheus::Collectable {
   Gauge& queue_depth_ = DefineGauge("queue_events", "Events waiting or being scored.");
   Gauge& sources_ = DefineGauge("sources", "Live sources that have a history.");
   Gauge& version_ = DefineGauge("model_version", "The live model's version.");
-  Gauge& threshold_ = DefineGauge("model_threshold", "The live model's alert threshold.");
+  Gauge& threshold_ = DefineGauge("model_threshold", "The score from which an event alerts.");
+  Gauge& novelty_threshold_ =
+      DefineGauge("novelty_threshold", "The novelty from which an event alerts.");
+  Gauge& drift_ = DefineGauge(
+      "drift_ratio",
+      "Share of recent events with a novelty over 0.99; about 0.01 if nothing has changed.");
+  Gauge& survey_progress_ =
+      DefineGauge("normal_learning_progress_ratio",
+                  "How far learning what is normal has got; 1 if it is not under way.");
   prometheus::Family<Gauge>& sparsity_ =
       Define(prometheus::BuildGauge(), "model_sparsity_ratio",
              "Share of the live model's weights that is pruned.");
@@ -185,7 +201,7 @@ class Metrics::Families : public prometheus::Collectable {
 
 void BatchReport::Clear() {
   scores.clear();
-  alerts = truncated = bad_events = 0;
+  alerts = novel_alerts = unknown_kind = truncated = bad_events = 0;
   features_seconds = model_seconds = 0;
   queue_seconds.clear();
   total_seconds.clear();

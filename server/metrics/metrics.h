@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "engine/model/thresholds.h"
 #include "proto/version.pb.h"
 #include "server/journal/event_journal.h"
 #include "server/shadow/shadow_counts.h"
@@ -23,6 +24,8 @@ namespace sparsecore {
 struct BatchReport {
   std::vector<double> scores;
   int64_t alerts = 0;
+  int64_t novel_alerts = 0;
+  int64_t unknown_kind = 0;
   int64_t truncated = 0;
   int64_t bad_events = 0;
   double features_seconds = 0;
@@ -37,6 +40,9 @@ struct BatchReport {
 // What is read when Prometheus asks, rather than counted on the way.
 struct ServerState {
   v1::ModelVersion live;
+  Thresholds thresholds;
+  double drift = 0;
+  double survey_progress = 1;
   size_t queued_events = 0;
   size_t sources = 0;
   JournalStats journal;

@@ -10,6 +10,7 @@
 #include "server/models/version_info.h"
 #include "server/text/text.h"
 #include "spdlog/spdlog.h"
+#include "trainer/recipe.h"
 
 namespace sparsecore {
 namespace {
@@ -36,10 +37,11 @@ absl::StatusOr<std::unique_ptr<const LoadedModel>> LoadWarm(Backend& backend,
 }  // namespace
 
 ModelRegistry::ModelRegistry(std::unique_ptr<Database> database, std::unique_ptr<Backend> backend,
-                             std::function<absl::Time()> clock)
+                             const RegistryOptions& options)
     : database_(std::move(database)),
       backend_(std::move(backend)),
-      clock_(std::move(clock)),
+      clock_(options.clock),
+      blank_parser_(options.blank_parser),
       store_(*database_) {}
 
 absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Open(const RegistryOptions& options) {
@@ -49,13 +51,20 @@ absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Open(const Registr
     SC_RETURN_IF_ERROR(ModelStore(*database).SetKeepVersions(*options.keep_versions));
   }
   return std::unique_ptr<ModelRegistry>(
-      new ModelRegistry(std::move(database), std::move(backend), options.clock));
+      new ModelRegistry(std::move(database), std::move(backend), options));
+}
+
+absl::StatusOr<Model> ModelRegistry::WithBudget(absl::StatusOr<Model> model) const {
+  SC_ASSIGN_OR_RETURN(const v1::Budget budget, store_.GetBudget());
+  if (model.ok()) model->budget = FromProto(budget);
+  return model;
 }
 
 absl::StatusOr<Model> ModelRegistry::Decode(const v1::ModelVersion& info) const {
+  if (info.version() == 0) return WithBudget(Recipe::For(Preset::kCompact).Blank(blank_parser_));
   SC_ASSIGN_OR_RETURN(const std::string bytes, store_.ReadModel(info));
   absl::StatusOr<Model> model = DecodeModel(bytes);
-  if (model.ok()) return model;
+  if (model.ok()) return WithBudget(std::move(model));
   return WithContext(model.status(),
                      absl::StrCat("model version ", info.version(), " in ", database_->path()));
 }
@@ -82,6 +91,28 @@ absl::Status ModelRegistry::LoadLive() {
   return absl::OkStatus();
 }
 
+absl::Status ModelRegistry::LoadBlank() {
+  const std::lock_guard lock(change_mutex_);
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(Decode({})));
+  DescribeModel(loaded.model(), loaded.info);
+  live_.Publish(std::move(loaded));
+  return absl::OkStatus();
+}
+
+absl::Status ModelRegistry::SetBudget(const v1::Budget& budget) {
+  const std::lock_guard lock(change_mutex_);
+  SC_ASSIGN_OR_RETURN(const Head head, ReadHead(*database_));
+  if (head.live.version() == 0) return store_.SetBudget(budget);
+  SC_ASSIGN_OR_RETURN(v1::ModelVersion info, store_.GetVersion(head.live.version()));
+  SC_ASSIGN_OR_RETURN(Model model, Decode(info));
+  model.budget = FromProto(budget);
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(std::move(model)));
+  loaded.info = std::move(info);
+  SC_RETURN_IF_ERROR(store_.SetBudget(budget));
+  live_.Publish(std::move(loaded));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::Activation> ModelRegistry::Activate(uint32_t version) {
   const std::lock_guard lock(change_mutex_);
   return SwitchTo(version, [&] { return store_.Activate(version, now()); });
@@ -100,9 +131,9 @@ absl::StatusOr<v1::Activation> ModelRegistry::RollBack() {
 
 absl::StatusOr<v1::Job> ModelRegistry::Conclude(const v1::Job& job, const JobResult& result,
                                                 bool needs_approval) {
-  // From its bytes, so that it scores now as it will after a restart.
-  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(DecodeModel(result.model)));
   const std::lock_guard lock(change_mutex_);
+  // From its bytes, so that it scores now as it will after a restart.
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(WithBudget(DecodeModel(result.model))));
   SC_ASSIGN_OR_RETURN(auto concluded,
                       JobStore(*database_).Conclude(job, result, needs_approval, now()));
   if (concluded.job.state() == v1::Job::PROMOTED) {
@@ -125,10 +156,10 @@ absl::StatusOr<std::string> ModelRegistry::Export(uint32_t version) {
 
 absl::StatusOr<v1::ModelVersion> ModelRegistry::Import(absl::string_view bytes, bool activate) {
   SC_ASSIGN_OR_RETURN(ModelFile file, DecodeModelFile(bytes));
-  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(DecodeModel(file.model)));
+  const std::lock_guard lock(change_mutex_);
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(WithBudget(DecodeModel(file.model))));
   DescribeModel(loaded.model(), file.info);
 
-  const std::lock_guard lock(change_mutex_);
   activate = activate || absl::IsNotFound(store_.Live().status());
   SC_ASSIGN_OR_RETURN(v1::ModelVersion info,
                       store_.AddImported(std::move(file.info), file.model, std::move(file.memory),

@@ -27,6 +27,7 @@ struct RegistryOptions {
   std::string backend = "cpu";
   // For the retention rule. The store remembers it, so that every command applies the same rule.
   std::optional<uint32_t> keep_versions;
+  ParserSettings blank_parser;  // How events are read until the store has a model.
   std::function<absl::Time()> clock = absl::Now;
   rocksdb::Env* env = nullptr;  // Replaces the file system in tests.
 };
@@ -44,6 +45,12 @@ class ModelRegistry {
 
   // Publishes the version that the store names as live.
   absl::Status LoadLive();
+
+  // Publishes, as version 0, a model that knows nothing: it reads events, and scores them 0.
+  absl::Status LoadBlank();
+
+  // Stores it, and publishes the live version again with it.
+  absl::Status SetBudget(const v1::Budget& budget);
 
   absl::StatusOr<v1::Activation> Activate(uint32_t version);
   absl::StatusOr<v1::Activation> Approve(uint32_t version);
@@ -63,7 +70,8 @@ class ModelRegistry {
   // 0 holds the one that is live now.
   absl::StatusOr<VersionHold> Hold(uint32_t version);
 
-  // These publish nothing. A loaded version is warm: it has scored an event.
+  // These publish nothing. Models come with the store's budget, and version 0 is the blank one. A
+  // loaded version is warm: it has scored an event.
   absl::StatusOr<Model> Decode(const v1::ModelVersion& info) const;
   absl::StatusOr<LoadedVersion> Load(uint32_t version);
 
@@ -79,8 +87,9 @@ class ModelRegistry {
 
  private:
   ModelRegistry(std::unique_ptr<Database> database, std::unique_ptr<Backend> backend,
-                std::function<absl::Time()> clock);
+                const RegistryOptions& options);
 
+  absl::StatusOr<Model> WithBudget(absl::StatusOr<Model> model) const;
   // Leaves `info` blank.
   absl::StatusOr<LoadedVersion> Prepare(absl::StatusOr<Model> model);
 
@@ -94,6 +103,7 @@ class ModelRegistry {
   const std::unique_ptr<Database> database_;
   const std::unique_ptr<Backend> backend_;
   const std::function<absl::Time()> clock_;
+  const ParserSettings blank_parser_;
   std::mutex change_mutex_;  // Keeps store_ and live_ naming the same version, and guards holds_.
   ModelStore store_;
   LiveModel live_;

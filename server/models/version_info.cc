@@ -63,6 +63,11 @@ absl::string_view Name(Schedule schedule) {
   return schedule == Schedule::kCubic ? "cubic" : "linear";
 }
 
+absl::string_view Name(Defence defence) {
+  constexpr absl::string_view kNames[] = {"none", "noise", "padding", "smoothing"};
+  return kNames[static_cast<size_t>(defence)];
+}
+
 v1::InputSettings ToProto(const ParserSettings& settings) {
   v1::InputSettings input;
   input.set_parser_version(settings.version);
@@ -84,6 +89,29 @@ ParserSettings FromProto(const v1::InputSettings& input) {
           .message_field = input.message_field(),
           .ignored_fields = {input.ignored_fields().begin(), input.ignored_fields().end()},
           .date_order = static_cast<DateOrder>(input.date_order())};
+}
+
+absl::Status CheckBudget(const v1::Budget& budget) {
+  for (const double part : {budget.total(), budget.novelty()}) {
+    if (part >= 0 && part <= 1e6) continue;
+    return absl::InvalidArgumentError("a budget is from 0 to 1,000,000 false alerts per million");
+  }
+  if (!budget.has_total() || budget.novelty() <= budget.total()) return absl::OkStatus();
+  return absl::InvalidArgumentError("novelty's share can't be more than the whole budget");
+}
+
+AlertBudget FromProto(const v1::Budget& budget) {
+  AlertBudget parts;
+  if (budget.has_total()) parts.total = budget.total();
+  if (budget.has_novelty()) parts.novelty = budget.novelty();
+  return parts;
+}
+
+v1::Budget ToProto(const AlertBudget& budget) {
+  v1::Budget proto;
+  if (budget.total) proto.set_total(*budget.total);
+  if (budget.novelty) proto.set_novelty(*budget.novelty);
+  return proto;
 }
 
 v1::Evaluation ToProto(const Evaluation& evaluation) {
@@ -108,7 +136,10 @@ v1::Evaluation ToProto(const Evaluation& evaluation) {
 }
 
 void DescribeModel(const Model& model, v1::ModelVersion& info) {
-  info.set_threshold(model.threshold);
+  info.set_threshold(ThresholdsOf(model, {}).score);
+  info.set_supervised(model.has_classifier());
+  info.mutable_attacks()->Assign(model.guide.attacks.begin(), model.guide.attacks.end());
+  info.set_log_kinds(model.baseline.kinds.size());
   *info.mutable_input() = ToProto(model.parser);
   *info.mutable_sparsity() = ToProto(MeasureSparsity(model.weights));
 }
@@ -133,9 +164,7 @@ v1::ModelVersion DescribeTraining(const Trained& trained, const TrainOptions& op
   training.set_dense(options.dense);
   training.set_schedule(std::string(Name(options.schedule)));
   training.set_seed(options.seed);
-  if (options.false_alerts_per_million) {
-    training.set_false_alerts_per_million(*options.false_alerts_per_million);
-  }
+  training.set_defence(std::string(Name(options.defence)));
   training.set_events(trained.training_events);
   training.set_steps(trained.steps);
   training.set_step_backs(trained.step_backs);

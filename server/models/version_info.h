@@ -4,6 +4,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "engine/events/parser_settings.h"
+#include "proto/detection.pb.h"
 #include "proto/version.pb.h"
 #include "trainer/incremental/learn.h"
 #include "trainer/train.h"
@@ -14,9 +15,15 @@ namespace sparsecore {
 
 absl::string_view Name(Preset preset);
 absl::string_view Name(Schedule schedule);
+absl::string_view Name(Defence defence);
 
 v1::InputSettings ToProto(const ParserSettings& settings);
 ParserSettings FromProto(const v1::InputSettings& input);
+
+// InvalidArgument unless each part is from 0 to a million, and novelty's within the total.
+absl::Status CheckBudget(const v1::Budget& budget);
+AlertBudget FromProto(const v1::Budget& budget);
+v1::Budget ToProto(const AlertBudget& budget);
 
 v1::Evaluation ToProto(const Evaluation& evaluation);
 

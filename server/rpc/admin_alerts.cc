@@ -21,6 +21,7 @@ grpc::Status AdminService::ListAlerts(grpc::ServerContext* context,
       *alert.mutable_time() = ToTimestamp(event.time);
       alert.set_score(event.score);
       alert.set_model_version(event.model_version);
+      alert.mutable_result()->ParseFromString(event.result);
       for (size_t index = 0; index < event.record.size(); ++index) {
         v1::Feedback::Field& field = *alert.add_fields();
         field.set_name(std::string(event.record[index].name));

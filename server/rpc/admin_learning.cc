@@ -14,6 +14,11 @@
 namespace sparsecore {
 namespace {
 
+absl::Status CheckJobOptions(const v1::JobOptions& options) {
+  if (!options.from_survey()) return CheckGateLimits(options.gate());
+  return absl::InvalidArgumentError("only the server sets `from_survey`; call StartSurvey");
+}
+
 // Returns what the last message asks to be learnt, if anything.
 absl::StatusOr<std::optional<v1::JobOptions>> ReadSubmission(
     grpc::ServerReader<v1::SubmitFeedbackRequest>& reader, Submission& submission) {
@@ -27,7 +32,7 @@ absl::StatusOr<std::optional<v1::JobOptions>> ReadSubmission(
           "no feedback was stored: set `more` on every message of the stream but the last");
     }
     if (!request.has_learn()) return std::nullopt;
-    SC_RETURN_IF_ERROR(CheckGateLimits(request.learn().gate()));
+    SC_RETURN_IF_ERROR(CheckJobOptions(request.learn()));
     return request.learn();
   }
   return absl::InvalidArgumentError(
@@ -86,6 +91,7 @@ grpc::Status AdminService::WithdrawFeedback(grpc::ServerContext* context,
 grpc::Status AdminService::StartJob(grpc::ServerContext* context, const v1::JobOptions* request,
                                     v1::Job* response) {
   return ForTrusted(*context, [&] {
+    SC_RETURN_IF_ERROR(CheckJobOptions(*request));
     SC_ASSIGN_OR_RETURN(*response, jobs_.Enqueue(*request));
     return absl::OkStatus();
   });

@@ -14,13 +14,18 @@ namespace sparsecore {
 class EventJournal;
 class JobRunner;
 class ShadowScorer;
+class Surveyor;
+class TrafficMeter;
 
 // What the Admin service works on. All of it must outlive the service.
 struct AdminContext {
   ModelRegistry& registry;
   JobRunner& jobs;
   const EventJournal& journal;
-  ShadowScorer* shadow = nullptr;  // Null where there is no traffic.
+  // These are null where there is no traffic.
+  ShadowScorer* shadow = nullptr;
+  Surveyor* surveyor = nullptr;
+  const TrafficMeter* traffic = nullptr;
 };
 
 // The one implementation of every Admin operation: with --store, the command line runs this service
@@ -37,6 +42,8 @@ class AdminService final : public v1::Admin::Service {
         jobs_(context.jobs),
         journal_(context.journal),
         shadow_(context.shadow),
+        surveyor_(context.surveyor),
+        traffic_(context.traffic),
         callers_(callers) {}
 
   // In admin_learning.cc.
@@ -85,6 +92,18 @@ class AdminService final : public v1::Admin::Service {
   grpc::Status ListAlerts(grpc::ServerContext* context, const v1::ListAlertsRequest* request,
                           v1::ListAlertsResponse* response) override;
 
+  // In admin_detection.cc.
+  grpc::Status GetBudget(grpc::ServerContext* context, const v1::GetBudgetRequest* request,
+                         v1::BudgetReport* response) override;
+  grpc::Status SetBudget(grpc::ServerContext* context, const v1::Budget* request,
+                         v1::BudgetReport* response) override;
+  grpc::Status StartSurvey(grpc::ServerContext* context, const v1::StartSurveyRequest* request,
+                           v1::Survey* response) override;
+  grpc::Status GetSurvey(grpc::ServerContext* context, const v1::GetSurveyRequest* request,
+                         v1::Survey* response) override;
+  grpc::Status CancelSurvey(grpc::ServerContext* context, const v1::CancelSurveyRequest* request,
+                            v1::Survey* response) override;
+
   // In admin_shadow.cc.
   grpc::Status StartShadow(grpc::ServerContext* context, const v1::StartShadowRequest* request,
                            v1::ShadowReport* response) override;
@@ -106,11 +125,14 @@ class AdminService final : public v1::Admin::Service {
 
   // 0 is the live one.
   absl::Status Describe(uint32_t version, v1::GetModelResponse& response) const;
+  absl::Status ReportBudget(v1::BudgetReport& report) const;
 
   ModelRegistry& registry_;
   JobRunner& jobs_;
   const EventJournal& journal_;
   ShadowScorer* const shadow_;
+  Surveyor* const surveyor_;
+  const TrafficMeter* const traffic_;
   const Callers callers_;
 
   std::mutex shadow_mutex_;  // Keeps shadow_ and shadow_hold_ on the same version.

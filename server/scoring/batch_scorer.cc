@@ -3,6 +3,7 @@
 #include <span>
 
 #include "engine/base/status.h"
+#include "server/scoring/wire_result.h"
 #include "server/text/text.h"
 
 namespace sparsecore {
@@ -11,27 +12,30 @@ void BatchScorer::Start(const LoadedVersion& version) {
   version_ = &version;
   scorer_.Start(*version.loaded);
   accepted_.clear();
+  explain_.clear();
 }
 
 bool BatchScorer::Add(const Record& record, History& history, uint64_t scope,
-                      v1::ScoreResult& result) {
+                      v1::ScoreResult& result, bool explain) {
   if (const absl::Status status = scorer_.Add(record, history, scope); !status.ok()) {
     result.set_error(ValidUtf8(status.message()));
     return false;
   }
   result.set_truncated(scorer_.event().truncated);
   accepted_.push_back(&result);
+  explain_.push_back(explain);
   return true;
 }
 
 absl::Status BatchScorer::Finish() {
   if (accepted_.empty()) return absl::OkStatus();
-  SC_ASSIGN_OR_RETURN(const std::span<const float> scores, scorer_.Finish());
+  SC_ASSIGN_OR_RETURN(const std::span<const Assessment> assessments, scorer_.Finish());
+  const Thresholds thresholds = ThresholdsOf(version_->model());
   for (size_t index = 0; index < accepted_.size(); ++index) {
     v1::ScoreResult& result = *accepted_[index];
-    result.set_score(scores[index]);
-    result.set_alert(scores[index] >= version_->model().threshold);
+    FillResult(assessments[index], thresholds, result);
     result.set_model_version(version_->info.version());
+    if (result.alert() || explain_[index]) FillResult(scorer_.Explain(index), result);
   }
   return absl::OkStatus();
 }

@@ -22,8 +22,10 @@ class BatchScorer {
   void Start(const LoadedVersion& version);
 
   // `result` must be empty, and stay where it is until Finish() returns. A record that can't be
-  // read gets its error there at once, and false is returned.
-  bool Add(const Record& record, History& history, uint64_t scope, v1::ScoreResult& result);
+  // read gets its error there at once, and false is returned. An alert is explained whatever
+  // `explain` says.
+  bool Add(const Record& record, History& history, uint64_t scope, v1::ScoreResult& result,
+           bool explain = false);
 
   // Runs the model and completes the other results.
   absl::Status Finish();
@@ -37,6 +39,7 @@ class BatchScorer {
   const LoadedVersion* version_ = nullptr;
   Scorer scorer_;
   std::vector<v1::ScoreResult*> accepted_;
+  std::vector<bool> explain_;  // For each of those.
 };
 
 }  // namespace sparsecore

@@ -33,7 +33,7 @@ bool ScoringWorker::ScoreNextBatch() {
   }
   if (status.ok()) {
     JournalResults();
-    CountResults();
+    CountResults(scored);
   }
   scored_.Clear();
 
@@ -49,7 +49,8 @@ void ScoringWorker::Featurise(const ParserSettings& settings) {
     History& history = scope == 0 ? context_.live_history : context_.scoped_history;
     for (int index = begin; index < end; ++index) {
       ToRecord(job.request->events(index), settings, record_);
-      if (scorer_.Add(record_, history, scope, *job.response->mutable_results(index))) {
+      if (scorer_.Add(record_, history, scope, *job.response->mutable_results(index),
+                      job.request->explain())) {
         scored_.Add(record_, scorer_.snapshot());
       }
     }
@@ -62,27 +63,37 @@ void ScoringWorker::JournalResults() {
     scored_.outcome(index) = {.score = results[index]->score(),
                               .model_version = results[index]->model_version(),
                               .alert = results[index]->alert()};
+    if (results[index]->alert()) scored_.SetResult(index, results[index]->SerializeAsString());
+    if (results[index]->model_version() == 0) {
+      results[index]->set_learning_progress(context_.surveyor.progress());
+    }
   }
   context_.journal.Add(scored_);
   for (size_t index = 0; index < results.size(); ++index) {
     results[index]->set_id(scored_.outcome(index).id.ToString());
   }
   context_.shadow.Offer(scored_);
+  context_.surveyor.Offer(scored_);
 }
 
-void ScoringWorker::CountResults() {
+void ScoringWorker::CountResults(absl::Time now) {
+  int64_t unusual = 0;
   for (const auto& [entry, begin, end] : batch_) {
     for (int index = begin; index < end; ++index) {
       const v1::ScoreResult& result = entry->job.response->results(index);
       if (result.has_score()) {
         report_.scores.push_back(result.score());
         report_.alerts += result.alert() ? 1 : 0;
+        report_.novel_alerts += result.attack() == kNovelAttack ? 1 : 0;
+        report_.unknown_kind += result.unknown_kind() ? 1 : 0;
+        unusual += result.novelty() >= TrafficMeter::kUnusual ? 1 : 0;
         report_.truncated += result.truncated() ? 1 : 0;
       } else {
         ++report_.bad_events;
       }
     }
   }
+  context_.traffic.Count(std::ssize(report_.scores), unusual, now);
 }
 
 void ScoringWorker::FinishJobs(absl::Time now) {

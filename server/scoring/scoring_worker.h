@@ -10,10 +10,12 @@
 #include "server/journal/event_journal.h"
 #include "server/journal/scored_batch.h"
 #include "server/metrics/metrics.h"
+#include "server/metrics/traffic_meter.h"
 #include "server/models/live_model.h"
 #include "server/scoring/batch_scorer.h"
 #include "server/scoring/scoring_queue.h"
 #include "server/shadow/shadow_scorer.h"
+#include "server/survey/surveyor.h"
 
 namespace sparsecore {
 
@@ -26,6 +28,8 @@ struct ScoringContext {
   History& scoped_history;
   EventJournal& journal;
   ShadowScorer& shadow;
+  Surveyor& surveyor;
+  TrafficMeter& traffic;
   Metrics& metrics;
   std::function<absl::Time()> clock;
 };
@@ -44,7 +48,7 @@ class ScoringWorker {
  private:
   void Featurise(const ParserSettings& settings);
   void JournalResults();
-  void CountResults();
+  void CountResults(absl::Time now);
   void FinishJobs(absl::Time now);
 
   const ScoringContext& context_;

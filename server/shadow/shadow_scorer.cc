@@ -32,8 +32,8 @@ struct BatchComparison {
   Disagreements only_live;  // Oldest first, as is the next.
   Disagreements only_shadow;
 
-  void Add(const ScoredEvent& event, float score, const LoadedVersion& shadow) {
-    const bool alert = score >= shadow.model().threshold;
+  void Add(const ScoredEvent& event, const Assessment& assessment, const LoadedVersion& shadow) {
+    const bool alert = assessment.Alerts(ThresholdsOf(shadow.model()));
     if (alert == event.alert) {
       ++counts.events[alert ? ShadowCounts::kBothAlert : ShadowCounts::kBothQuiet];
       return;
@@ -45,7 +45,7 @@ struct BatchComparison {
     example.set_text(Excerpt(event.record));
     example.set_live_score(event.score);
     example.set_live_version(event.model_version);
-    example.set_shadow_score(score);
+    example.set_shadow_score(assessment.score);
     example.set_shadow_version(shadow.info.version());
   }
 };
@@ -61,11 +61,11 @@ BatchComparison CompareWithLive(const ScoredBatch& batch, size_t begin, size_t e
   BatchComparison comparison;
   comparison.counts.events[ShadowCounts::kFailed] = end - begin;
   if (events.empty()) return comparison;
-  const absl::StatusOr<std::span<const float>> scores = scorer.Finish();
-  if (!scores.ok()) return comparison;
+  const absl::StatusOr<std::span<const Assessment>> assessments = scorer.Finish();
+  if (!assessments.ok()) return comparison;
   comparison.counts.events[ShadowCounts::kFailed] -= events.size();
   for (size_t index = 0; index < events.size(); ++index) {
-    comparison.Add(events[index], (*scores)[index], shadow);
+    comparison.Add(events[index], (*assessments)[index], shadow);
   }
   return comparison;
 }

@@ -44,7 +44,7 @@ absl::StatusOr<JobStore::Concluded> JobStore::Conclude(v1::Job job, const JobRes
 
   // Fine-tuned weights still hold what their ancestors learnt, withdrawn or not.
   IdSet learnt = result.used;
-  if (result.info.origin() == v1::ModelVersion::LEARNT) {
+  if (result.info.origin() != v1::ModelVersion::RETRAINED) {
     SC_ASSIGN_OR_RETURN(const IdSet inherited, ReadLearnt(database_, result.info.parent()));
     learnt = learnt | inherited;
   }

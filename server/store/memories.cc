@@ -102,8 +102,9 @@ absl::Status DropMemories(Transaction& transaction, std::span<const uint32_t> dr
                           std::span<const uint32_t> kept) {
   SC_ASSIGN_OR_RETURN(const IdSet released, SerialsOf(transaction.database(), dropped));
   SC_ASSIGN_OR_RETURN(const IdSet needed, SerialsOf(transaction.database(), kept));
-  for (const uint64_t serial : released - needed)
+  for (const uint64_t serial : released - needed) {
     transaction.Delete(NumberedKey(kExamplePrefix, serial));
+  }
   for (const uint32_t version : dropped) transaction.Delete(NumberedKey(kManifestPrefix, version));
   return absl::OkStatus();
 }

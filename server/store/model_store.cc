@@ -37,9 +37,11 @@ v1::ModelVersion PutVersion(Transaction& transaction, v1::ModelVersion info,
 
 absl::StatusOr<v1::ModelVersion> ModelStore::AddTrained(v1::ModelVersion info,
                                                         absl::string_view model, Memory memory,
-                                                        absl::Time now) {
+                                                        absl::Time now,
+                                                        const std::optional<v1::Budget>& budget) {
   SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
   Head& head = transaction.head();
+  if (budget) head.budget = *budget;
   SC_ASSIGN_OR_RETURN(const IdSet learnt, ReadLearnt(database_, head.live.version()));
   head.pending = head.pending | (learnt & head.feedback);
 
@@ -88,8 +90,10 @@ absl::StatusOr<std::string> ModelStore::ReadModel(const v1::ModelVersion& info) 
 absl::StatusOr<v1::Activation> ModelStore::Live() const {
   SC_ASSIGN_OR_RETURN(const Head head, ReadHead(database_));
   if (head.live.version() != 0) return head.live;
-  return absl::NotFoundError(absl::StrCat("the store in ", database_.path(),
-                                          " has no model yet; add one with `sparsecore train`"));
+  return absl::NotFoundError(
+      absl::StrCat("the store in ", database_.path(),
+                   " has no model yet; add one with `sparsecore train`, or let "
+                   "`sparsecore serve` learn one from the traffic"));
 }
 
 absl::StatusOr<v1::Activation> ModelStore::RollbackTarget() const {
@@ -191,6 +195,18 @@ absl::StatusOr<std::vector<uint32_t>> ModelStore::DeleteExpired(std::span<const 
 absl::Status ModelStore::SetKeepVersions(uint32_t keep) {
   SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
   if (std::exchange(transaction.head().keep_versions, keep) == keep) return absl::OkStatus();
+  return transaction.Commit();
+}
+
+absl::StatusOr<v1::Budget> ModelStore::GetBudget() const {
+  SC_ASSIGN_OR_RETURN(const Head head, ReadHead(database_));
+  return head.budget;
+}
+
+absl::Status ModelStore::SetBudget(const v1::Budget& budget) {
+  SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
+  transaction.head().budget = budget;
+  transaction.head().budget.DiscardUnknownFields();
   return transaction.Commit();
 }
 

@@ -2,6 +2,7 @@
 #define SPARSECORE_SERVER_STORE_MODEL_STORE_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,9 +30,11 @@ class ModelStore {
   explicit ModelStore(Database& database) : database_(database) {}
 
   // Stores the result of a training on files and makes it live. The feedback that the version
-  // before it had learnt is pending again, since this one has seen none of it.
+  // before it had learnt is pending again, since this one has seen none of it. `budget`, if
+  // given, replaces the store's.
   absl::StatusOr<v1::ModelVersion> AddTrained(v1::ModelVersion info, absl::string_view model,
-                                              Memory memory, absl::Time now);
+                                              Memory memory, absl::Time now,
+                                              const std::optional<v1::Budget>& budget = {});
   absl::StatusOr<v1::ModelVersion> AddImported(v1::ModelVersion info, absl::string_view model,
                                                Memory memory, bool activate, absl::Time now);
 
@@ -64,6 +67,9 @@ class ModelStore {
   // Applies the retention rule. It spares `in_use` too. Returns the versions that it deleted.
   absl::StatusOr<std::vector<uint32_t>> DeleteExpired(std::span<const uint32_t> in_use = {});
   absl::Status SetKeepVersions(uint32_t keep);
+
+  absl::StatusOr<v1::Budget> GetBudget() const;
+  absl::Status SetBudget(const v1::Budget& budget);
 
  private:
   absl::StatusOr<v1::Activation> Switch(uint32_t version, v1::Activation::Cause cause,

@@ -18,6 +18,7 @@ namespace sparsecore {
 // The keys, which docs/operations.md describes, and how their values are read.
 
 inline constexpr char kHeadKey[] = "head";
+inline constexpr char kSurveyKey[] = "survey";
 inline constexpr char kActivationPrefix[] = "activation/";
 inline constexpr char kExamplePrefix[] = "example/";
 inline constexpr char kFeedbackPrefix[] = "feedback/";
@@ -26,6 +27,7 @@ inline constexpr char kJobPrefix[] = "job/";
 inline constexpr char kLearntPrefix[] = "learnt/";
 inline constexpr char kManifestPrefix[] = "manifest/";
 inline constexpr char kModelPrefix[] = "model/";
+inline constexpr char kSamplePrefix[] = "sample/";
 inline constexpr char kVersionPrefix[] = "version/";
 
 // Padded, so that keys sort as their numbers do.

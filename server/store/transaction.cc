@@ -21,7 +21,8 @@ absl::StatusOr<Head> ReadHead(const Database& database) {
               .last_example = found->last_example(),
               .last_feedback = found->last_feedback(),
               .feedback = *std::move(feedback),
-              .pending = *std::move(pending)};
+              .pending = *std::move(pending),
+              .budget = found->budget()};
 }
 
 absl::StatusOr<IdSet> ReadLearnt(const Database& database, uint32_t version) {
@@ -62,6 +63,7 @@ absl::Status Transaction::Commit() {
   head.set_last_feedback(head_.last_feedback);
   *head.mutable_feedback() = head_.feedback.ToRuns();
   *head.mutable_pending() = head_.pending.ToRuns();
+  *head.mutable_budget() = head_.budget;
   Put(kHeadKey, head.SerializeAsString());
   SC_RETURN_IF_ERROR(database_->Commit(*batch_));
 

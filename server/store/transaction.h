@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "proto/detection.pb.h"
 #include "proto/version.pb.h"
 #include "server/store/database.h"
 #include "server/store/id_set.h"
@@ -24,6 +25,7 @@ struct Head {
   uint64_t last_feedback = 0;
   IdSet feedback;
   IdSet pending;
+  v1::Budget budget;
 };
 
 absl::StatusOr<Head> ReadHead(const Database& database);

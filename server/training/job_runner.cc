@@ -73,7 +73,7 @@ absl::StatusOr<v1::Job> JobRunner::Enqueue(const v1::JobOptions& options,
   SC_RETURN_IF_ERROR(CheckGateLimits(options.gate()));
   SC_RETURN_IF_ERROR(PlanRound(registry_, options, feedback).status());
   const std::lock_guard lock(mutex_);
-  return Add(options, std::move(feedback), /*automatic=*/false);
+  return Add(options, std::move(feedback), /*automatic=*/options.from_survey());
 }
 
 absl::StatusOr<v1::Job> JobRunner::Await(uint32_t id, absl::Duration patience) {

@@ -9,13 +9,13 @@
 #include "engine/model/model_codec.h"
 #include "server/models/version_info.h"
 #include "server/store/feedback_store.h"
+#include "server/store/survey_store.h"
 #include "trainer/thread_pool.h"
 
 namespace sparsecore {
 namespace {
 
-LearnOptions LearnOptionsFor(const v1::JobOptions& job, const RoundOptions& round,
-                             const v1::Training& parent) {
+LearnOptions LearnOptionsFor(const v1::JobOptions& job, const RoundOptions& round) {
   v1::GateLimits given = round.gate;
   given.MergeFrom(job.gate());
 
@@ -28,9 +28,6 @@ LearnOptions LearnOptionsFor(const v1::JobOptions& job, const RoundOptions& roun
   if (given.has_attack_loss()) gate.attack_loss = given.attack_loss();
   if (given.has_extra_false_alerts_per_million()) {
     gate.extra_false_alerts_per_million = given.extra_false_alerts_per_million();
-  }
-  if (parent.has_false_alerts_per_million()) {
-    gate.false_alerts_per_million = parent.false_alerts_per_million();
   }
   return options;
 }
@@ -50,23 +47,37 @@ absl::StatusOr<JobResult> TrainHere(ModelRegistry& registry, const Round& round,
                                     const v1::JobOptions& job, const RoundOptions& options,
                                     const ProgressCallback& progress) {
   const absl::Time started = registry.now();
-  SC_ASSIGN_OR_RETURN(const v1::ModelVersion parent, registry.store().GetVersion(*round.parent));
+  v1::ModelVersion parent;
+  StoredMemory stored;
+  if (*round.parent == 0) {
+    parent.mutable_training()->set_preset(std::string(Name(Preset::kCompact)));
+  } else {
+    SC_ASSIGN_OR_RETURN(parent, registry.store().GetVersion(*round.parent));
+    SC_ASSIGN_OR_RETURN(stored, ReadMemory(registry.database(), parent.version()));
+  }
   SC_ASSIGN_OR_RETURN(const Model model, registry.Decode(parent));
-  SC_ASSIGN_OR_RETURN(StoredMemory stored, ReadMemory(registry.database(), parent.version()));
-  SC_ASSIGN_OR_RETURN(const auto feedback, ReadFeedback(registry.database(), round.taught));
+  SC_ASSIGN_OR_RETURN(std::vector<Example> events,
+                      job.from_survey() ? SurveyStore(registry.database()).ReadSample()
+                                        : ReadFeedback(registry.database(), round.taught));
+  const int64_t event_count =
+      std::ssize(events) + (job.full() ? std::ssize(stored.memory.replay) : 0);
 
-  const LearnOptions learning = LearnOptionsFor(job, options, parent.training());
+  const LearnOptions learning = LearnOptionsFor(job, options);
   const Learner& learner = job.full() ? options.retrain : options.learn;
   SC_ASSIGN_OR_RETURN(Candidate candidate,
-                      learner(model, stored.memory, feedback, learning, progress));
+                      job.from_survey()
+                          ? LearnNormal(model, stored.memory, std::move(events), learning, progress)
+                          : learner(model, stored.memory, events, learning, progress));
 
   v1::ModelVersion info = DescribeCandidate(candidate);
   info.set_parent(parent.version());
-  info.set_origin(job.full() ? v1::ModelVersion::RETRAINED : v1::ModelVersion::LEARNT);
+  const bool afresh = job.full() || model.has_classifier() != candidate.model.has_classifier();
+  info.set_origin(afresh ? v1::ModelVersion::RETRAINED : v1::ModelVersion::LEARNT);
+  if (job.from_survey()) info.set_origin(v1::ModelVersion::SURVEYED);
   v1::Training& training = *info.mutable_training();
   training = parent.training();
   training.set_seed(learning.seed);
-  training.set_events(std::ssize(feedback) + (job.full() ? std::ssize(stored.memory.replay) : 0));
+  training.set_events(event_count);
   training.set_steps(candidate.steps);
   training.clear_step_backs();
   training.set_seconds(absl::ToDoubleSeconds(registry.now() - started));
@@ -97,12 +108,16 @@ absl::Status CheckGateLimits(const v1::GateLimits& limits) {
 absl::StatusOr<Round> PlanRound(ModelRegistry& registry, const v1::JobOptions& job,
                                 const std::optional<IdSet>& feedback) {
   Round round;
-  SC_ASSIGN_OR_RETURN(round.parent, registry.Hold(0));
   SC_ASSIGN_OR_RETURN(const Head head, ReadHead(registry.database()));
+  if (job.from_survey() && head.live.version() == 0) {
+    round.parent = std::make_shared<const uint32_t>(0);
+    return round;
+  }
+  SC_ASSIGN_OR_RETURN(round.parent, registry.Hold(0));
   SC_ASSIGN_OR_RETURN(const IdSet learnt, ReadLearnt(registry.database(), *round.parent));
-  round.taught = (feedback.value_or(head.pending) & head.feedback) - learnt;
+  if (!job.from_survey()) round.taught = (feedback.value_or(head.pending) & head.feedback) - learnt;
   round.used = round.taught | (learnt & head.feedback);
-  if (job.full() || !round.taught.empty()) return round;
+  if (job.full() || job.from_survey() || !round.taught.empty()) return round;
   return absl::FailedPreconditionError(
       feedback ? "there is nothing to learn: the feedback has been learnt or withdrawn meanwhile"
                : "there is nothing to learn: no feedback is pending; `sparsecore feedback add` "

@@ -24,8 +24,8 @@ struct RoundOptions {
 
 // What a job works from. It is fixed when the job begins to run.
 struct Round {
-  VersionHold parent;
-  IdSet taught;  // As in JobResult, as is the next.
+  VersionHold parent;  // 0 for the survey of a store with no model.
+  IdSet taught;        // As in JobResult, as is the next.
   IdSet used;
 };
 

@@ -1,6 +1,7 @@
 # One ctest entry, so that all of these share one training.
 add_executable(e2e_test
-  bad_input_test.cc command_line_test.cc crash_test.cc traffic_test.cc grpc_test.cc learning_test.cc process.cc product.cc)
+  bad_input_test.cc command_line_test.cc crash_test.cc detection_test.cc grpc_test.cc
+  learning_test.cc no_labels_test.cc process.cc product.cc traffic_test.cc)
 target_link_libraries(e2e_test PRIVATE
   sparsecore_api_proto sparsecore_base nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 target_compile_definitions(e2e_test PRIVATE SPARSECORE_BINARY="$<TARGET_FILE:sparsecore>")

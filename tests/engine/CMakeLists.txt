@@ -4,6 +4,7 @@ sparsecore_test(engine_test
   SOURCES
     backend/scheduler_test.cc
     base/hash_test.cc
+    base/tail_curve_test.cc
     features/featuriser_test.cc
     features/history_test.cc
     features/masking_test.cc

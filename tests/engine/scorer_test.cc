@@ -106,7 +106,7 @@ TEST_F(LoadedScorerTest, ASnapshotScoresItsEventAgainWithoutTheHistory) {
   ASSERT_OK(scorer_.Add(record, history_));
   ASSERT_OK(scorer_.Add(record, history_));
   ASSERT_OK(scorer_.Add(record, Snapshot(scorer_.snapshot())));
-  ASSERT_OK_AND_ASSIGN(const std::span<const float> scores, scorer_.Finish());
+  ASSERT_OK_AND_ASSIGN(const std::span<const Assessment> scores, scorer_.Finish());
   EXPECT_NE(scores[0], scores[1]);
   EXPECT_EQ(scores[2], scores[1]);
 }

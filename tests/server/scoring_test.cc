@@ -7,6 +7,7 @@
 #include "engine/base/random.h"
 #include "server/scoring/scoring_worker.h"
 #include "server/scoring/wire_event.h"
+#include "server/training/job_runner.h"
 #include "tests/support/fake_model.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temp_dir.h"
@@ -84,12 +85,16 @@ class ScoringTest : public testing::Test {
   History scoped_history_;
   Metrics metrics_{[] { return ServerState(); }};
   const TempDir dir_;
-  const std::unique_ptr<Database> database_ =
-      Database::Open(dir_.Path("store"), Database::Mode::kCreate).value();
-  EventJournal journal_{*database_, {}, absl::UnixEpoch};
+  const std::unique_ptr<ModelRegistry> registry_ =
+      ModelRegistry::Open({.store = dir_.Path("store"), .mode = Database::Mode::kCreate}).value();
+  const std::unique_ptr<JobRunner> jobs_ = JobRunner::Open(*registry_, {}).value();
+  EventJournal journal_{registry_->database(), {}, absl::UnixEpoch};
   ShadowScorer shadow_{absl::UnixEpoch};
-  const ScoringContext context_{queue_,   model_,  live_history_, scoped_history_,
-                                journal_, shadow_, metrics_,      [this] { return now_; }};
+  Surveyor surveyor_{*registry_, *jobs_, absl::Hours(1)};
+  TrafficMeter traffic_{now_};
+  const ScoringContext context_{
+      queue_,  model_,    live_history_, scoped_history_, journal_,
+      shadow_, surveyor_, traffic_,      metrics_,        [this] { return now_; }};
 };
 
 TEST_F(ScoringTest, ALoneEventIsScoredWithoutWaitingForOthers) {

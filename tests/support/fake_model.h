@@ -17,7 +17,7 @@ class FakeModel : public LoadedModel {
   using OnRun = std::function<absl::Status(size_t events)>;
 
   FakeModel(float logit, OnRun on_run)
-      : LoadedModel(std::make_shared<Model>()), logit_(logit), on_run_(std::move(on_run)) {}
+      : LoadedModel(WithAClassifier()), logit_(logit), on_run_(std::move(on_run)) {}
 
   absl::Status Run(const TripletTensor& /*batch*/, std::span<float> logits) const override {
     std::ranges::fill(logits, logit_);
@@ -25,6 +25,12 @@ class FakeModel : public LoadedModel {
   }
 
  private:
+  static std::shared_ptr<Model> WithAClassifier() {
+    auto model = std::make_shared<Model>();
+    model->weights.embedding = EmbeddingTable::Empty(1, 1).Select({true});
+    return model;
+  }
+
   const float logit_;
   const OnRun on_run_;
 };

@@ -78,8 +78,8 @@ inline std::vector<float> ScoresOf(const Model& model, const std::vector<Record>
     for (size_t i = first; i < first + batch_size && i < records.size(); ++i) {
       EXPECT_OK(scorer.Add(records[i], history));
     }
-    const std::span<const float> batch = scorer.Finish().value();
-    scores.insert(scores.end(), batch.begin(), batch.end());
+    const std::span<const Assessment> batch = scorer.Finish().value();
+    for (const Assessment& assessment : batch) scores.push_back(assessment.score);
   }
   return scores;
 }

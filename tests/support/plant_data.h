@@ -53,8 +53,7 @@ inline Recipe SmallRecipe(size_t channels = 32'768) {
           .epochs = 1,
           .least_steps = 400,
           .most_steps = 400,
-          .rates = {.embedding = 1e-2F, .matrices = 5e-3F, .weight_decay = 0.1F},
-          .step = {.drop_history = 0.05, .drop_feature = 0.05}};
+          .rates = {.embedding = 1e-2F, .matrices = 5e-3F, .weight_decay = 0.1F}};
 }
 
 }  // namespace sparsecore

@@ -33,7 +33,7 @@ TEST(TrainTest, LearnsSimulatedAttacksAtThePlantsRateAndMeetsTheSparsityTargets)
   const std::vector<Example> unseen = PlantExamples(60'000, {.seed = 2, .attack_rate = 0.0018});
   ThreadPool pool(1);
   const Evaluation evaluation =
-      Evaluate(ScoreExamples(trained.model, SelectAll(unseen), pool), trained.model.threshold);
+      Evaluate(ScoreExamples(trained.model, SelectAll(unseen), pool), ThresholdsOf(trained.model));
   EXPECT_GT(evaluation.recall(), 0.6);
   EXPECT_GT(evaluation.precision(), 0.7);
 }
@@ -78,8 +78,7 @@ TEST_F(BriefTrainingTest, DensePrunesNothing) {
 }
 
 TEST_F(BriefTrainingTest, AFalseAlertBudgetSetsTheThresholdAndWarnsIfItCannotBeShown) {
-  ASSERT_OK_AND_ASSIGN(const Trained trained,
-                       TrainSmall(examples_, {.steps = 40, .false_alerts_per_million = 10}));
+  ASSERT_OK_AND_ASSIGN(const Trained trained, TrainSmall(examples_, {.steps = 40, .budget = {10}}));
   EXPECT_EQ(trained.validation.false_alerts, 0);
   EXPECT_THAT(trained.warnings, testing::Contains(testing::HasSubstr("budget")));
 }
@@ -101,8 +100,8 @@ TEST(TrainTest, OneClassAloneGetsTheCauseAndTheRemedy) {
   const std::vector<Example> attacks(20, {RawLine("flood"), {}, "dos"});
   EXPECT_THAT(Train(attacks, {}, {}), FailsWith(kInvalid, "attacks only (labels: dos)"));
   const std::vector<Example> normal(20, {RawLine("fine")});
-  EXPECT_THAT(Train(normal, {}, {}), FailsWith(kInvalid, "Add some attacks"));
-  EXPECT_THAT(Train({}, {}, {}), FailsWith(kInvalid, "Add some"));
+  EXPECT_THAT(Train(normal, {}, {}), FailsWith(kInvalid, "Give at least 40"));
+  EXPECT_THAT(Train({}, {}, {}), FailsWith(kInvalid, "too few"));
 }
 
 TEST(TrainTest, AHandfulOfEventsGivesAModelThatLoadsAndAWarning) {
@@ -110,7 +109,7 @@ TEST(TrainTest, AHandfulOfEventsGivesAModelThatLoadsAndAWarning) {
     std::vector<Example> examples(count, {count == 5 ? Record() : RawLine("fine")});
     for (size_t i = 0; i < count; i += 3) examples[i] = {RawLine("flood"), {}, "dos"};
     TrainOptions options{.threads = 1, .steps = 1};
-    if (count % 2 == 0) options.false_alerts_per_million = 0;
+    if (count % 2 == 0) options.budget.total = 0;
     ASSERT_OK_AND_ASSIGN(const Trained trained,
                          TrainWithRecipe(examples, {}, SmallRecipe(1000), options));
     EXPECT_OK(DecodeModel(EncodeModel(trained.model)));

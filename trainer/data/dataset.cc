@@ -40,17 +40,34 @@ class DatasetBuilder {
       if (dataset_.first_errors.size() == FileTally::kErrorsKept) break;
       dataset_.first_errors.push_back(error);
     }
-    return tally.Judge(options_.parser, "or name it with --label-field");
+    SC_RETURN_IF_ERROR(tally.CheckRows());
+    if (dataset_.no_labels.ok()) {
+      dataset_.no_labels = tally.CheckLabels(options_.parser, "or name it with --label-field");
+    }
+    return absl::OkStatus();
   }
 
-  Dataset Finish() && { return std::move(dataset_); }
+  absl::StatusOr<Dataset> Finish() && {
+    // Beside labelled attacks, a file with no labels would add nothing, and is surely a mistake.
+    if (has_attacks_) SC_RETURN_IF_ERROR(dataset_.no_labels);
+    for (Example& example : dataset_.examples) {
+      if (example.attack == kUnlabelled) example.attack.clear();
+    }
+    for (const auto& [name, label] : labels_) dataset_.thinned += label.thinned;
+    dataset_.unlabelled_kept = !has_attacks_;
+    return std::move(dataset_);
+  }
 
  private:
+  // No label has a capital.
+  static constexpr absl::string_view kUnlabelled = "Unlabelled";
+
   // Of one label's events, every `stride`th is kept.
   struct LabelTally {
     size_t seen = 0;
     size_t stride = 1;
     size_t bytes = 0;
+    int64_t thinned = 0;
   };
 
   void AddEvent(const Record& record, History& history) {
@@ -58,14 +75,19 @@ class DatasetBuilder {
     history.Advance(event_, digest_, 0, snapshot_);
     if (!event_.attack) {
       ++dataset_.unlabelled;
-      return;
+      if (has_attacks_) return;
+    } else if (!event_.attack->empty() && !std::exchange(has_attacks_, true)) {
+      std::erase_if(dataset_.examples, [](const Example& e) { return e.attack == kUnlabelled; });
+      bytes_ -= labels_[std::string(kUnlabelled)].bytes;
+      labels_.erase(std::string(kUnlabelled));
     }
-    LabelTally& label = labels_[*event_.attack];
+    const std::string name = event_.attack.value_or(std::string(kUnlabelled));
+    LabelTally& label = labels_[name];
     if (label.seen++ % label.stride != 0) {
-      ++dataset_.thinned;
+      ++label.thinned;
       return;
     }
-    dataset_.examples.push_back({record, snapshot_, *event_.attack});
+    dataset_.examples.push_back({record, snapshot_, name});
     const size_t bytes = BytesOf(dataset_.examples.back());
     label.bytes += bytes;
     bytes_ += bytes;
@@ -78,19 +100,19 @@ class DatasetBuilder {
     LabelTally& label = largest->second;
     label.stride *= 2;
     size_t position = 0;
-    dataset_.thinned +=
-        static_cast<int64_t>(std::erase_if(dataset_.examples, [&](const Example& e) {
-          if (e.attack != largest->first || position++ % 2 == 0) return false;
-          label.bytes -= BytesOf(e);
-          bytes_ -= BytesOf(e);
-          return true;
-        }));
+    label.thinned += static_cast<int64_t>(std::erase_if(dataset_.examples, [&](const Example& e) {
+      if (e.attack != largest->first || position++ % 2 == 0) return false;
+      label.bytes -= BytesOf(e);
+      bytes_ -= BytesOf(e);
+      return true;
+    }));
   }
 
   const DatasetOptions& options_;
   Dataset dataset_;
   std::map<std::string, LabelTally> labels_;
   size_t bytes_ = 0;
+  bool has_attacks_ = false;
   EventParser parser_;
   Event event_;
   Digest digest_;

@@ -22,15 +22,20 @@ struct DatasetOptions {
 };
 
 struct Dataset {
-  std::vector<Example> examples;          // In file order.
-  int64_t unlabelled = 0;                 // Events that only supplied history.
+  std::vector<Example> examples;  // In file order.
+  // Events with no label. They only supply history, unless no attack is labelled at all: then they
+  // are kept, as normal traffic.
+  int64_t unlabelled = 0;
+  bool unlabelled_kept = false;
+  absl::Status no_labels;                 // If a file has no label at all, what to tell the user.
   int64_t thinned = 0;                    // Labelled events left out to stay within max_bytes.
   int64_t bad = 0;                        // Rows that could not be read.
   std::vector<std::string> first_errors;  // Of the first few of those, with file and line.
 };
 
 // Reads labelled events, with a history that starts afresh in each file. Fails, naming the cause
-// and the remedy, if a file can't be read, has no labels, or has more than one bad row in ten.
+// and the remedy, if a file can't be read, has more than one bad row in ten, or has no labels while
+// another has attacks.
 absl::StatusOr<Dataset> LoadDataset(std::span<const std::string> paths,
                                     const DatasetOptions& options);
 

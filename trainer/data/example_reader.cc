@@ -5,15 +5,26 @@
 namespace sparsecore {
 
 const Digest& ExampleReader::Read(const Example& example, const ParserSettings& parser) {
+  Parse(example, parser);
+  return DigestParsed();
+}
+
+Record& ExampleReader::Parse(const Example& example, const ParserSettings& parser) {
   if (!parser_.Parse(example.record, parser, event_).ok()) event_.fields.Clear();
+  return event_.fields;
+}
+
+const Digest& ExampleReader::DigestParsed() {
   digest_.Read(event_);
   return digest_;
 }
 
-const Tile& ExampleReader::TileOf(std::span<const Example* const> examples, const Model& model) {
+const Tile& ExampleReader::TileOf(std::span<const Example* const> examples, const Model& model,
+                                  const std::function<void(size_t, const Digest&)>& see) {
   batch_.Reset(model.features.channels);
-  for (const Example* example : examples) {
-    Featurise(model.features, Read(*example, model.parser), example->history, batch_);
+  for (size_t i = 0; i < examples.size(); ++i) {
+    Featurise(model.features, Read(*examples[i], model.parser), examples[i]->history, batch_);
+    if (see) see(i, digest_);
   }
   batch_.Group();
   return batch_.tiles().front();

@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_TRAINER_DATA_EXAMPLE_READER_H_
 #define SPARSECORE_TRAINER_DATA_EXAMPLE_READER_H_
 
+#include <functional>
 #include <span>
 
 #include "engine/events/event_parser.h"
@@ -18,8 +19,14 @@ class ExampleReader {
   // Valid until the next call. A record that `parser` refuses has no fields.
   const Digest& Read(const Example& example, const ParserSettings& parser);
 
+  // The same in two steps, between which the fields may be changed.
+  Record& Parse(const Example& example, const ParserSettings& parser);
+  const Digest& DigestParsed();
+
   // The features of up to Tile::kMaxEvents examples, grouped. Valid until the next call.
-  const Tile& TileOf(std::span<const Example* const> examples, const Model& model);
+  // `see`, if given, is shown each one's digest.
+  const Tile& TileOf(std::span<const Example* const> examples, const Model& model,
+                     const std::function<void(size_t index, const Digest&)>& see = {});
 
  private:
   EventParser parser_;

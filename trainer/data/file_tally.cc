@@ -38,13 +38,18 @@ bool FileTally::Count(const Row& row, const Event& event) {
   return true;
 }
 
-absl::Status FileTally::Judge(const ParserSettings& parser, absl::string_view label_remedy) const {
+absl::Status FileTally::CheckRows() const {
   if (rows_ == 0) return absl::InvalidArgumentError(name_ + " holds no events");
   if (bad_ > 1 && bad_ * 10 > rows_) {
     return absl::InvalidArgumentError(absl::StrCat(
         bad_, " of ", rows_, " rows can't be read. The first is ", first_errors_.front()));
   }
   if (bad_ == rows_) return absl::InvalidArgumentError(first_errors_.front());
+  return absl::OkStatus();
+}
+
+absl::Status FileTally::CheckLabels(const ParserSettings& parser,
+                                    absl::string_view label_remedy) const {
   if (labelled_ > 0) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
       name_, " has no label column: no event has a value for '",

@@ -24,9 +24,11 @@ class FileTally {
   // Says whether the row could be read, in which case `event` is what it parsed to.
   bool Count(const Row& row, const Event& event);
 
-  // Fails if the file has no events, no labels, or more than one bad row in ten. `label_remedy` is
-  // what else one can do about the labels than add a column.
-  absl::Status Judge(const ParserSettings& parser, absl::string_view label_remedy) const;
+  // Fails if the file has no events, or more than one bad row in ten.
+  absl::Status CheckRows() const;
+
+  // Fails if it has no labels. `label_remedy` is what else one can do than add a column.
+  absl::Status CheckLabels(const ParserSettings& parser, absl::string_view label_remedy) const;
 
   const std::string& name() const { return name_; }
   int64_t bad() const { return bad_; }

@@ -12,16 +12,25 @@
 
 namespace sparsecore {
 
-// Featurises `examples` in parallel, calling visit(tile, index of its first example, worker).
+// Cuts `examples` into a tile's worth at a time, and in parallel calls visit(those, the index of
+// the first, worker).
 template <typename Visit>
-void ForEachTile(const Selection& examples, const Model& model, ThreadPool& pool,
-                 const Visit& visit) {
-  std::vector<ExampleReader> readers(pool.threads());
+void ForEachTileOf(const Selection& examples, ThreadPool& pool, const Visit& visit) {
   const size_t tiles = (examples.size() + Tile::kMaxEvents - 1) / Tile::kMaxEvents;
   pool.For(tiles, [&](size_t task, size_t worker) {
     const size_t first = task * Tile::kMaxEvents;
     const size_t count = std::min(Tile::kMaxEvents, examples.size() - first);
-    visit(readers[worker].TileOf(std::span(examples).subspan(first, count), model), first, worker);
+    visit(std::span(examples).subspan(first, count), first, worker);
+  });
+}
+
+// The same, with each featurised into a Tile.
+template <typename Visit>
+void ForEachTile(const Selection& examples, const Model& model, ThreadPool& pool,
+                 const Visit& visit) {
+  std::vector<ExampleReader> readers(pool.threads());
+  ForEachTileOf(examples, pool, [&](auto some, size_t first, size_t worker) {
+    visit(readers[worker].TileOf(some, model), first, worker);
   });
 }
 

@@ -4,47 +4,15 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <utility>
+
+#include "engine/model/forward.h"
 
 namespace sparsecore {
 namespace {
 
 double Ratio(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-// What alerting at `score` and above would give.
-struct CurvePoint {
-  float score = 0;
-  int64_t caught = 0;
-  int64_t false_alerts = 0;
-};
-
-// From no alert at all, then a point for each distinct score, falling.
-std::vector<CurvePoint> Curve(std::span<const Outcome> outcomes) {
-  std::vector<Outcome> sorted(outcomes.begin(), outcomes.end());
-  std::ranges::sort(sorted, std::greater(), &Outcome::score);
-  std::vector<CurvePoint> curve = {{.score = 1}};
-  for (const Outcome& outcome : sorted) {
-    if (curve.size() == 1 || outcome.score != curve.back().score) {
-      curve.push_back({outcome.score, curve.back().caught, curve.back().false_alerts});
-    }
-    ++(outcome.attack.empty() ? curve.back().false_alerts : curve.back().caught);
-  }
-  return curve;
-}
-
-// Alerts down to point `index` and no further, with the widest margin in log-odds.
-float ThresholdBelow(const std::vector<CurvePoint>& curve, size_t index) {
-  const float high = curve[index].score;
-  if (index + 1 == curve.size()) return std::min(high, 0.5F);
-  const float low = curve[index + 1].score;
-  const auto odds = [](double score) {
-    score = std::clamp(score, 1e-6, 1 - 1e-6);
-    return score / (1 - score);
-  };
-  const double middle_odds = std::sqrt(odds(high) * odds(low));
-  const auto middle = static_cast<float>(middle_odds / (1 + middle_odds));
-  return middle > low && middle <= high ? middle : high;
 }
 
 }  // namespace
@@ -72,11 +40,24 @@ double Evaluation::false_alerts_per_million() const {
   return 1e6 * Ratio(false_alerts, normal_events);
 }
 
-Evaluation Evaluate(std::span<const Outcome> outcomes, float threshold) {
-  Evaluation evaluation{.threshold = threshold};
+std::vector<CurvePoint> Curve(std::span<const Outcome> outcomes) {
+  std::vector<Outcome> sorted(outcomes.begin(), outcomes.end());
+  std::ranges::sort(sorted, std::greater(), &Outcome::score);
+  std::vector<CurvePoint> curve = {{.score = 1}};
+  for (const Outcome& outcome : sorted) {
+    if (curve.size() == 1 || outcome.score != curve.back().score) {
+      curve.push_back({outcome.score, curve.back().caught, curve.back().false_alerts});
+    }
+    ++(outcome.attack.empty() ? curve.back().false_alerts : curve.back().caught);
+  }
+  return curve;
+}
+
+Evaluation Evaluate(std::span<const Outcome> outcomes, const Thresholds& thresholds) {
+  Evaluation evaluation{.threshold = thresholds.score};
   std::map<absl::string_view, AttackRow> rows;
   for (const Outcome& outcome : outcomes) {
-    const int alerts = outcome.score >= threshold ? 1 : 0;
+    const int alerts = outcome.Alerts(thresholds) ? 1 : 0;
     if (outcome.attack.empty()) {
       ++evaluation.normal_events;
       evaluation.false_alerts += alerts;
@@ -99,23 +80,52 @@ Evaluation Evaluate(std::span<const Outcome> outcomes, float threshold) {
 }
 
 float BestF1Threshold(std::span<const Outcome> outcomes) {
-  const std::vector<CurvePoint> curve = Curve(outcomes);
-  const int64_t attacks = curve.back().caught;
-  const auto best = std::ranges::max_element(curve, {}, [attacks](const CurvePoint& point) {
-    return Ratio(2 * point.caught, point.caught + point.false_alerts + attacks);
-  });
-  return ThresholdBelow(curve, best - curve.begin());
+  constexpr int kTenths = 90;  // Of log-odds, to either side.
+  constexpr float kJitter = 0.5F;
+  constexpr double kToll = 0.001;  // Of F1, for each unit of log-odds away from even.
+  std::map<int64_t, CurvePoint> bins;
+  int64_t attacks = 0;
+  for (const Outcome& outcome : outcomes) {
+    CurvePoint& bin = bins[std::lround(100 * LogOdds(outcome.score))];
+    ++(outcome.attack.empty() ? bin.false_alerts : bin.caught);
+    attacks += outcome.attack.empty() ? 0 : 1;
+  }
+  float best = 0;
+  double best_f1 = 0;
+  for (int tenths = -kTenths; tenths <= kTenths; ++tenths) {
+    const float threshold = static_cast<float>(tenths) / 10;
+    double caught = 0;
+    double alerts = 0;
+    for (const auto& [hundredths, bin] : bins) {
+      const double chance =
+          1 / (1 + std::exp((threshold - static_cast<double>(hundredths) / 100) / kJitter));
+      caught += chance * static_cast<double>(bin.caught);
+      alerts += chance * static_cast<double>(bin.caught + bin.false_alerts);
+    }
+    const double f1 =
+        2 * caught / (alerts + static_cast<double>(attacks)) - kToll * std::abs(threshold);
+    if (f1 > best_f1) {
+      best_f1 = f1;
+      best = threshold;
+    }
+  }
+  return Sigmoid(best);
 }
 
-float BudgetThreshold(std::span<const Outcome> outcomes, double per_million) {
-  const std::vector<CurvePoint> curve = Curve(outcomes);
+double RecallAt(std::span<const CurvePoint> curve, double per_million) {
   const double allowed = per_million * static_cast<double>(curve.back().false_alerts) / 1e6;
-  size_t best = 0;
-  for (size_t i = 1; i < curve.size() && static_cast<double>(curve[i].false_alerts) <= allowed;
-       ++i) {
-    if (curve[i].caught > curve[best].caught) best = i;
+  const auto beyond = std::ranges::partition_point(curve, [allowed](const CurvePoint& point) {
+    return static_cast<double>(point.false_alerts) <= allowed;
+  });
+  return Ratio(beyond[-1].caught, curve.back().caught);
+}
+
+TailCurve NormalLogits(std::span<const Outcome> outcomes) {
+  std::vector<float> logits;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.attack.empty()) logits.push_back(LogOdds(outcome.score));
   }
-  return ThresholdBelow(curve, best);
+  return TailCurve::Fit(std::move(logits));
 }
 
 }  // namespace sparsecore

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "engine/assessment.h"
 
 namespace sparsecore {
 
-// A labelled event's score.
-struct Outcome {
-  float score = 0;
+// What a model made of a labelled event.
+struct Outcome : Assessment {
   absl::string_view attack;  // Empty for normal traffic.
 };
 
@@ -29,7 +29,7 @@ struct Evaluation {
   float threshold = 0;
   int64_t normal_events = 0;
   int64_t false_alerts = 0;
-  double pr_auc = 0;               // Average precision.
+  double pr_auc = 0;               // The score's average precision.
   std::vector<AttackRow> attacks;  // By name.
 
   int64_t attack_events() const;
@@ -40,13 +40,29 @@ struct Evaluation {
   double false_alerts_per_million() const;  // Of normal events.
 };
 
-Evaluation Evaluate(std::span<const Outcome> outcomes, float threshold);
+Evaluation Evaluate(std::span<const Outcome> outcomes, const Thresholds& thresholds);
 
-// The threshold with the best F1, midway between the scores on either side of it.
+// What alerting at `score` and above would give.
+struct CurvePoint {
+  float score = 0;
+  int64_t caught = 0;
+  int64_t false_alerts = 0;
+};
+
+// From no alert at all, then a point for each distinct score, falling.
+std::vector<CurvePoint> Curve(std::span<const Outcome> outcomes);
+
+// The threshold with the best F1 when every score is jittered a little, as those of later events
+// will be. The best for the scores as they stand may lie in a crack between two crowds. Where F1
+// hardly differs, it stays near 0.5: attacks that validation lacks score lower than those that it
+// has.
 float BestF1Threshold(std::span<const Outcome> outcomes);
 
-// The threshold with the best recall that alerts on at most `per_million` of the normal events.
-float BudgetThreshold(std::span<const Outcome> outcomes, double per_million);
+// The score's best recall while it alerts on at most `per_million` of the normal events.
+double RecallAt(std::span<const CurvePoint> curve, double per_million);
+
+// Of the normal events' scores, in log-odds.
+TailCurve NormalLogits(std::span<const Outcome> outcomes);
 
 }  // namespace sparsecore
 

@@ -11,10 +11,14 @@
 
 namespace sparsecore {
 
-// The scores that the CPU back end would give, in order. They point to the examples' labels.
+// What scoring on the CPU would give, in order. They point to the examples' labels.
 std::vector<Outcome> ScoreExamples(const Model& model, const Selection& examples, ThreadPool& pool);
 
-// Sets each example's `misjudged` by whether `model` gets it wrong.
+// The network's scores alone, with no smoothing and no novelty. It is quicker.
+std::vector<Outcome> ClassifyExamples(const Model& model, const Selection& examples,
+                                      ThreadPool& pool);
+
+// Sets each example's `misjudged` by whether `model` gets it wrong, whatever the budget.
 void MarkMisjudged(const Model& model, std::span<Example> examples, ThreadPool& pool);
 
 }  // namespace sparsecore

@@ -64,8 +64,10 @@ void CheckGuard(const Evaluation& candidate, const Evaluation& earlier, absl::st
          absl::StrFormat("it catches %d of all %d guard attacks, where %s %d", candidate.caught(),
                          candidate.attack_events(), whose, earlier.caught())});
   }
-  if (candidate.false_alerts - earlier.false_alerts >
-      ShareOf(candidate.normal_events, limits.extra_false_alerts_per_million / 1e6)) {
+  // Rounded up, so that a small guard set does not refuse over one event.
+  const double extra =
+      static_cast<double>(candidate.normal_events) * limits.extra_false_alerts_per_million / 1e6;
+  if (static_cast<double>(candidate.false_alerts - earlier.false_alerts) > std::ceil(extra)) {
     objections.push_back({Verdict::Cause::kFalseAlerts,
                           absl::StrFormat("it alerts on %d of %d normal guard events, where %s %d",
                                           candidate.false_alerts, candidate.normal_events, whose,
@@ -109,7 +111,7 @@ Verdict Judge(Evidence evidence, const GateLimits& limits) {
   const size_t before_guard = objections.size();
   CheckGuard(guard.candidate, guard.live, "the live model has", limits, objections);
   if (objections.size() == before_guard) {
-    CheckGuard(guard.candidate, evidence.guard_baseline,
+    CheckGuard(evidence.guard_unbudgeted.value_or(guard.candidate), evidence.guard_baseline,
                "before the rounds since the last full training it was", limits, objections);
   }
   if (limits.false_alerts_per_million) {

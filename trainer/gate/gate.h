@@ -17,7 +17,7 @@ struct GateLimits {
   double recall_loss = 0.004;  // Over all of the guard set's attack events.
   double attack_loss = 0.02;   // Of any one attack, or one event, but never its last.
   double extra_false_alerts_per_million = 1000;
-  // The model's own budget, if it has one. A candidate may not be over it and worse than before.
+  // The model's budget, if it has one. A candidate may not be over it and worse than before.
   std::optional<double> false_alerts_per_million;
 };
 
@@ -31,6 +31,9 @@ struct Evidence {
   Comparison guard;
   // The guard set as it was judged when each event joined it: see Example::misjudged.
   Evaluation guard_baseline;
+  // That was with no budget. If there is one now, this is the candidate on the guard set without
+  // it.
+  std::optional<Evaluation> guard_unbudgeted;
   bool verified = false;  // No event of `feedback` was trained on.
 };
 

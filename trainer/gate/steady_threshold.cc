@@ -7,8 +7,9 @@
 
 namespace sparsecore {
 
-float SteadyThreshold(std::span<const Outcome> guard, const Evaluation& live,
-                      const Evaluation& baseline, const GateLimits& limits) {
+float SteadyThreshold(std::span<const Outcome> guard, const Thresholds& thresholds,
+                      const Evaluation& live, const Evaluation& baseline,
+                      const GateLimits& limits) {
   constexpr float kShiftStep = 0.05F;  // In log-odds.
   constexpr int kMostSteps = 30;
   constexpr double kSmallShare = 0.2;  // Of a limit.
@@ -24,17 +25,17 @@ float SteadyThreshold(std::span<const Outcome> guard, const Evaluation& live,
       1.0, static_cast<double>(live.normal_events) * limits.extra_false_alerts_per_million / 1e6);
   const double spare_misses = std::max(1.0, static_cast<double>(attacks) * limits.recall_loss);
 
-  float best = live.threshold;
+  float best = thresholds.score;
   double least_share = std::numeric_limits<double>::infinity();
   for (int i = 0; i <= 2 * kMostSteps && least_share > kSmallShare; ++i) {
     const int steps = i % 2 == 1 ? (i + 1) / 2 : -i / 2;  // 0, 1, -1, 2, -2, ...
     const float threshold =
-        steps == 0 ? live.threshold
-                   : Sigmoid(LogOdds(live.threshold) + static_cast<float>(steps) * kShiftStep);
+        steps == 0 ? thresholds.score
+                   : Sigmoid(LogOdds(thresholds.score) + static_cast<float>(steps) * kShiftStep);
     double false_alerts = 0;
     double misses = 0;
     for (const Outcome& outcome : guard) {
-      const bool alerts = outcome.score >= threshold;
+      const bool alerts = outcome.Alerts({threshold, thresholds.novelty});
       if (alerts == outcome.attack.empty()) ++(alerts ? false_alerts : misses);
     }
     const double share = std::max((false_alerts - aim_false_alerts) / spare_false_alerts,

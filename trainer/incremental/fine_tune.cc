@@ -33,8 +33,8 @@ class FeedbackLessons {
                   uint64_t seed, ThreadPool& pool)
       : replay_(replay), random_(seed), sampler_(feedback, random_.Next()) {
     constexpr float kMargin = 3;  // In log-odds.
-    const float centre = LogOdds(live.threshold);
-    const std::vector<Outcome> outcomes = ScoreExamples(live, feedback, pool);
+    const float centre = LogOdds(ThresholdsOf(live).score);
+    const std::vector<Outcome> outcomes = ClassifyExamples(live, feedback, pool);
     for (size_t i = 0; i < feedback.size(); ++i) {
       const float now = LogOdds(outcomes[i].score) - centre;
       const float aim = feedback[i]->is_attack() ? std::max(now, kMargin) : std::min(now, -kMargin);
@@ -127,7 +127,10 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
   Weights unfrozen = live.weights.Select(choice.trainable);
   unfrozen.readout.clear();
   Optimiser optimiser(FastKernels(), std::move(unfrozen));
-  TrainingStep step({.drop_history = 0.05, .drop_feature = 0.05}, random.Next(), pool);
+  const Disguises disguises(replay, live.parser, random);
+  TrainingStep step(
+      {.drop_history = 0.05, .drop_feature = 0.05, .pad_attacks = 0.2, .pad_normal = 0.2},
+      random.Next(), pool, &disguises);
   std::vector<Lesson> batch(kFeedbackPerBatch + (options.rehearse ? kReplayPerBatch : 0));
   Progress at{.steps = int64_t{kPhases} * kStepsPerPhase,
               .sparsity = MeasureSparsity(live.weights).overall};

@@ -62,7 +62,8 @@ struct Candidate {
 // the same candidate, at any number of threads.
 
 // Fine-tunes only the channels that the feedback touches, and prunes back to the same sparsity.
-// `feedback` is not empty.
+// `feedback` is not empty. A model with no classifier has nothing to fine-tune: its first attacks
+// lead to Retrain().
 absl::StatusOr<Candidate> Learn(const Model& live, const Memory& memory,
                                 std::span<const Example> feedback, const LearnOptions& options,
                                 const ProgressCallback& progress = {});
@@ -73,6 +74,14 @@ absl::StatusOr<Candidate> Learn(const Model& live, const Memory& memory,
 absl::StatusOr<Candidate> Retrain(const Model& live, const Memory& memory,
                                   std::span<const Example> feedback, const LearnOptions& options,
                                   const ProgressCallback& progress = {});
+
+// Learns what is normal afresh from `traffic`, which is in time order and has no labels. The
+// baseline and the memory's plain normal events are replaced. Attacks and feedback stay, and so
+// does the classifier, which is only taught to be quiet on kinds of log that are new to it. `live`
+// may be a model that knows nothing yet.
+absl::StatusOr<Candidate> LearnNormal(const Model& live, const Memory& memory,
+                                      std::vector<Example> traffic, const LearnOptions& options,
+                                      const ProgressCallback& progress = {});
 
 }  // namespace sparsecore
 

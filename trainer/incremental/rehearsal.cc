@@ -24,8 +24,8 @@ constexpr double kAttackShare = 0.3;
 
 Rehearsal::Rehearsal(const Model& old_model, const Selection& replay, uint64_t seed,
                      ThreadPool& pool)
-    : threshold_(LogOdds(old_model.threshold)), pool_(pool), random_(seed) {
-  const std::vector<Outcome> outcomes = ScoreExamples(old_model, replay, pool);
+    : threshold_(LogOdds(ThresholdsOf(old_model).score)), pool_(pool), random_(seed) {
+  const std::vector<Outcome> outcomes = ClassifyExamples(old_model, replay, pool);
   std::map<absl::string_view, std::vector<size_t>> attacks;
   for (size_t i = 0; i < replay.size(); ++i) {
     const Example& example = *replay[i];
@@ -60,7 +60,7 @@ double Rehearsal::Review(const Model& model) {
   const std::vector<size_t> reviewed = std::exchange(watched_, {});
   Selection examples;
   for (const size_t position : reviewed) examples.push_back(entries_[position].lesson.example);
-  const std::vector<Outcome> outcomes = ScoreExamples(model, examples, pool_);
+  const std::vector<Outcome> outcomes = ClassifyExamples(model, examples, pool_);
 
   double false_alerts = 0;
   for (size_t i = 0; i < reviewed.size(); ++i) {

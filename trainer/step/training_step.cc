@@ -10,24 +10,42 @@ namespace sparsecore {
 
 void TrainingStep::Featurise(std::span<const Lesson> lessons, const Model& model, Random random,
                              Shard& shard) const {
+  constexpr size_t kMostPadding = 8;
   const Snapshot unknown;
   shard.features.Reset(model.features.channels);
   size_t first = 0;  // Of the event's triplets.
   for (const Lesson& lesson : lessons) {
-    const bool hide_history = !lesson.exact && random.Chance(options_.drop_history);
-    const Snapshot& history = lesson.history != nullptr ? *lesson.history : lesson.example->history;
-    sparsecore::Featurise(model.features, shard.reader.Read(*lesson.example, model.parser),
-                          hide_history ? unknown : history, shard.features);
-    std::vector<Triplet>& triplets = shard.features.tiles().front().triplets;
+    Record& fields = shard.reader.Parse(*lesson.example, model.parser);
+    const Snapshot* history = lesson.history != nullptr ? lesson.history : &lesson.example->history;
     if (!lesson.exact) {
-      const auto hidden = std::ranges::remove_if(
-          std::span(triplets).subspan(first),
-          [&](const Triplet&) { return random.Chance(options_.drop_feature); });
-      triplets.resize(triplets.size() - hidden.size());
+      if (random.Chance(options_.drop_history)) history = &unknown;
+      const double pad = lesson.example->is_attack() ? options_.pad_attacks : options_.pad_normal;
+      if (disguises_ != nullptr && random.Chance(pad)) {
+        disguises_->Pad(1 + random.Below(kMostPadding), random, fields);
+      }
     }
+    sparsecore::Featurise(model.features, shard.reader.DigestParsed(), *history, shard.features);
+    std::vector<Triplet>& triplets = shard.features.tiles().front().triplets;
+    if (!lesson.exact) AddNoise(first, model.features.channels, random, triplets);
     first = triplets.size();
   }
   shard.features.Group();
+}
+
+// To the triplets from `first` on. One draw decides each one's fate.
+void TrainingStep::AddNoise(size_t first, size_t channels, Random& random,
+                            std::vector<Triplet>& triplets) const {
+  for (size_t i = triplets.size(); i-- > first;) {
+    const double fate = random.Uniform() - options_.drop_feature;
+    if (fate < 0) {
+      triplets[i] = triplets.back();
+      triplets.pop_back();
+    } else if (fate < options_.noise) {
+      triplets[i].value *= static_cast<float>(random.Uniform(0.5, 1.5));
+    } else if (fate < 2 * options_.noise) {
+      triplets.push_back({triplets[i].token, static_cast<uint32_t>(random.Below(channels)), 1});
+    }
+  }
 }
 
 double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rates,

@@ -10,6 +10,7 @@
 #include "engine/model/model.h"
 #include "trainer/data/example.h"
 #include "trainer/data/example_reader.h"
+#include "trainer/defence/disguise.h"
 #include "trainer/step/loss.h"
 #include "trainer/step/network.h"
 #include "trainer/step/optimiser.h"
@@ -31,14 +32,22 @@ struct StepOptions {
   double drop_history = 0;
   // The chance of hiding each feature, so that no verdict hangs on one.
   double drop_feature = 0;
+  // The chance of rescaling each feature, and that of adding one at random beside it.
+  double noise = 0;
+  // The chance of padding an event with benign words or fields. Padding attacks alone would make it
+  // a sign of one.
+  double pad_attacks = 0;
+  double pad_normal = 0;
 };
 
 // One step of training: features, loss, gradient, update. The result is the same to the bit at any
 // number of threads.
 class TrainingStep {
  public:
-  TrainingStep(const StepOptions& options, uint64_t seed, ThreadPool& pool)
-      : options_(options), seed_(seed), pool_(pool) {}
+  // With no `disguises`, nothing is padded.
+  TrainingStep(const StepOptions& options, uint64_t seed, ThreadPool& pool,
+               const Disguises* disguises = nullptr)
+      : options_(options), seed_(seed), pool_(pool), disguises_(disguises) {}
 
   // Updates `model.weights` through `optimiser`, and returns the batch's mean loss before that.
   double Run(std::span<const Lesson> batch, const LearningRates& rates, Optimiser& optimiser,
@@ -54,10 +63,13 @@ class TrainingStep {
 
   void Featurise(std::span<const Lesson> lessons, const Model& model, Random random,
                  Shard& shard) const;
+  void AddNoise(size_t first, size_t channels, Random& random,
+                std::vector<Triplet>& triplets) const;
 
   const StepOptions options_;
   const uint64_t seed_;
   ThreadPool& pool_;
+  const Disguises* const disguises_;
   std::deque<Shard> shards_;  // One for each tile of a batch.
   uint64_t steps_ = 0;
 };

@@ -32,7 +32,8 @@ class FeedbackFile {
     for (size_t bytes = 0; bytes < kMessageBytes;) {
       SC_ASSIGN_OR_RETURN(const bool found, reader_->Next(row_));
       if (!found) {
-        SC_RETURN_IF_ERROR(tally_.Judge(settings_, "or label them all with --label NAME"));
+        SC_RETURN_IF_ERROR(tally_.CheckRows());
+        SC_RETURN_IF_ERROR(tally_.CheckLabels(settings_, "or label them all with --label NAME"));
         NoteSkippedRows(tally_.bad(), tally_.first_errors());
         return false;
       }

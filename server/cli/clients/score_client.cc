@@ -24,10 +24,13 @@ class StoreScoreClient final : public ScoreClient {
 
   const ParserSettings& settings() const override { return version_->model().parser; }
 
-  absl::Status Score(std::span<const Record* const> records, v1::ScoreResponse& response) override {
+  absl::Status Score(std::span<const Record* const> records, bool explain,
+                     v1::ScoreResponse& response) override {
     response.Clear();
     scorer_.Start(*version_);
-    for (const Record* record : records) scorer_.Add(*record, history_, 0, *response.add_results());
+    for (const Record* record : records) {
+      scorer_.Add(*record, history_, 0, *response.add_results(), explain);
+    }
     return scorer_.Finish();
   }
 
@@ -57,8 +60,10 @@ class ServerScoreClient final : public ScoreClient {
 
   const ParserSettings& settings() const override { return settings_; }
 
-  absl::Status Score(std::span<const Record* const> records, v1::ScoreResponse& response) override {
+  absl::Status Score(std::span<const Record* const> records, bool explain,
+                     v1::ScoreResponse& response) override {
     request_.clear_events();
+    request_.set_explain(explain);
     for (const Record* record : records) ToWireEvent(*record, *request_.add_events());
     // Enough for the large preset on a busy server.
     const absl::Duration timeout = absl::Seconds(30) + absl::Milliseconds(50) * records.size();

@@ -29,7 +29,7 @@ class ScoreClient {
   virtual const ParserSettings& settings() const = 0;
 
   // Overwrites `response` with a result for each record.
-  virtual absl::Status Score(std::span<const Record* const> records,
+  virtual absl::Status Score(std::span<const Record* const> records, bool explain,
                              v1::ScoreResponse& response) = 0;
 };
 

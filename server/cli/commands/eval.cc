@@ -1,15 +1,20 @@
-#include <optional>
-#include <set>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
 
 #include "absl/strings/str_format.h"
 #include "engine/base/status.h"
-#include "engine/scorer.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
+#include "server/cli/eval/file_evaluation.h"
+#include "server/cli/eval/html_report.h"
+#include "server/cli/output/json.h"
 #include "server/cli/output/report.h"
+#include "server/cli/output/table.h"
 #include "server/models/model_registry.h"
 #include "server/models/version_info.h"
-#include "trainer/evaluation/evaluation.h"
+#include "trainer/data/selection.h"
 
 namespace sparsecore {
 namespace {
@@ -17,104 +22,100 @@ namespace {
 struct EvalFlags {
   InputFile input;
   RegistryOptions registry = {.mode = Database::Mode::kReadOnly};
+  bool evasion = false;
+  std::string report;
   bool json = false;
 };
 
-// Scores a file, and keeps only each labelled event's score and label.
-class FileEvaluation {
- public:
-  FileEvaluation(const std::string& path, const LoadedModel& model) : path_(path), model_(model) {}
-
-  absl::Status Read(RecordReader& reader) {
-    constexpr size_t kBatchEvents = 256;
-    scorer_.Start(model_);
-    for (Row row;;) {
-      SC_ASSIGN_OR_RETURN(const bool found, reader.Next(row));
-      if (!found) return ScoreBatch();
-      Add(row);
-      if (labels_.size() == kBatchEvents) SC_RETURN_IF_ERROR(ScoreBatch());
-    }
+std::string EvalJson(uint32_t version, const FileEvaluation& evaluation) {
+  Json json = {{"model_version", version},
+               {"threshold", AsScoreJson(evaluation.thresholds.score)},
+               {"novelty_threshold", AsScoreJson(evaluation.thresholds.novelty)},
+               {"recall_at_100_per_million", RecallAt(evaluation.curve, 100)},
+               {"recall_at_1000_per_million", RecallAt(evaluation.curve, 1000)},
+               {"precision_at_plant_rate", evaluation.PrecisionAtAPlant()}};
+  json.update(AsJson(ToProto(evaluation.figures)));
+  if (const std::optional<Evasion>& evasion = evaluation.evasion) {
+    json["evasion"] = {{"attacks_tried", evasion->hidden_by_padding.events},
+                       {"hidden_by_padding", evasion->hidden_by_padding.share()},
+                       {"hidden_by_nudging", evasion->hidden_by_nudging.share()},
+                       {"normal_events_tried", evasion->raised_by_padding.events},
+                       {"raised_by_padding", evasion->raised_by_padding.share()}};
   }
+  return Dump(json) + "\n";
+}
 
-  void NoteSkipped() const {
-    if (unlabelled_ > 0) {
-      Note(absl::StrCat("used ", Counted(unlabelled_, "unlabelled event"), " as history only"));
-    }
-    if (bad_ > 0) {
-      Note(absl::StrCat("warning: skipped ", Counted(bad_, "row"), " that could not be read"));
-    }
+std::string EvalText(uint32_t version, const FileEvaluation& evaluation) {
+  const auto per_cent = [](double share) { return absl::StrFormat("%.1f%%", 100 * share); };
+  TableRows rows = {
+      {"recall at 100 false alerts per million", per_cent(RecallAt(evaluation.curve, 100))},
+      {"recall at 1,000", per_cent(RecallAt(evaluation.curve, 1000))},
+      {"precision at 0.18% attacks", per_cent(evaluation.PrecisionAtAPlant())}};
+  if (const std::optional<Evasion>& evasion = evaluation.evasion) {
+    rows.push_back({"attacks hidden by padding", per_cent(evasion->hidden_by_padding.share())});
+    rows.push_back({"attacks hidden by nudging", per_cent(evasion->hidden_by_nudging.share())});
+    rows.push_back(
+        {"normal events raised by padding", per_cent(evasion->raised_by_padding.share())});
   }
+  return absl::StrFormat("Version %d, alerting from a score of %g or a novelty of %g:\n%s\n%s",
+                         version, evaluation.thresholds.score, evaluation.thresholds.novelty,
+                         ToText(ToProto(evaluation.figures)), FormatTable("<>", rows));
+}
 
-  const std::vector<Outcome>& outcomes() const { return outcomes_; }
-
- private:
-  void Add(const Row& row) {
-    constexpr int64_t kErrorsShown = 5;
-    const absl::Status status = row.status.ok() ? scorer_.Add(row.record, history_) : row.status;
-    if (!status.ok()) {
-      if (++bad_ > kErrorsShown) return;
-      return Note(absl::StrCat("warning: ", path_, ":", row.line, ": ", status.message()));
-    }
-    const std::optional<std::string>& attack = scorer_.event().attack;
-    labels_.push_back(attack ? &*names_.insert(*attack).first : nullptr);
-    unlabelled_ += attack ? 0 : 1;
-  }
-
-  absl::Status ScoreBatch() {
-    if (labels_.empty()) return absl::OkStatus();
-    SC_ASSIGN_OR_RETURN(const std::span<const float> scores, scorer_.Finish());
-    for (size_t index = 0; index < labels_.size(); ++index) {
-      if (labels_[index] != nullptr) outcomes_.push_back({scores[index], *labels_[index]});
-    }
-    labels_.clear();
-    scorer_.Start(model_);
-    return absl::OkStatus();
-  }
-
-  const std::string& path_;
-  const LoadedModel& model_;
-  History history_;
-  Scorer scorer_;
-  std::set<std::string> names_;             // What labels_ and outcomes_ point to.
-  std::vector<const std::string*> labels_;  // Of the batch; null if unknown.
-  std::vector<Outcome> outcomes_;
-  int64_t unlabelled_ = 0;
-  int64_t bad_ = 0;
-};
+absl::Status WriteReport(const std::string& path, const std::string& html) {
+  std::ofstream out(path, std::ios::binary);
+  out << html;
+  out.close();
+  if (out) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "can't write ", path, ": ", std::strerror(errno), "; check the path, or give another"));
+}
 
 absl::Status RunEval(const EvalFlags& flags) {
+  if (std::error_code error; std::filesystem::equivalent(flags.report, flags.input.path, error)) {
+    return absl::InvalidArgumentError("the report would overwrite the events; give another path");
+  }
   SC_ASSIGN_OR_RETURN(const auto registry, ModelRegistry::Open(flags.registry));
   SC_RETURN_IF_ERROR(registry->LoadLive());
-  const std::shared_ptr<const LoadedVersion> version = registry->live().Pin();
-  const Model& model = version->model();
+  const std::shared_ptr<const LoadedVersion> live = registry->live().Pin();
+  const Model& model = live->model();
   SC_ASSIGN_OR_RETURN(const auto reader,
                       RecordReader::Open(flags.input.path, model.parser, flags.input.format));
 
-  FileEvaluation file(flags.input.path, *version->loaded);
-  SC_RETURN_IF_ERROR(file.Read(*reader));
-  file.NoteSkipped();
-  if (file.outcomes().empty()) {
+  SC_ASSIGN_OR_RETURN(FileEvaluation evaluation,
+                      EvaluateFile(flags.input.path, *reader, *live->loaded));
+  NoteUnlabelled(evaluation.unlabelled);
+  NoteSkippedRows(evaluation.bad, evaluation.first_errors);
+  if (evaluation.outcomes.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         flags.input.path, " has no labelled events: the model looks for a label in the field '",
         model.parser.label_field,
         "'; add that column, or use `sparsecore score`, which needs none"));
   }
+  if (flags.evasion) {
+    ThreadPool pool(0);
+    evaluation.evasion = MeasureEvasion(model, SelectAll(evaluation.sample), /*seed=*/1, pool);
+  }
 
-  const v1::Evaluation evaluation = ToProto(Evaluate(file.outcomes(), model.threshold));
-  if (WantsJson(flags.json)) return Print(EvaluationJson(version->info, evaluation) + "\n");
-  return Print(absl::StrFormat("Version %d, at its threshold of %g:\n%s", version->info.version(),
-                               model.threshold, ToText(evaluation)));
+  const uint32_t version = live->info.version();
+  if (!flags.report.empty()) {
+    SC_RETURN_IF_ERROR(
+        WriteReport(flags.report, HtmlReport(flags.input.path, version, evaluation)));
+  }
+  return Print((WantsJson(flags.json) ? EvalJson : EvalText)(version, evaluation));
 }
 
 }  // namespace
 
 void AddEvalCommand(Command program) {
   Command command = program.Add("eval", "Measure the live model on labelled events",
-                                "sparsecore eval march.csv --store models");
+                                "sparsecore eval march.csv --store models --report march.html");
   EvalFlags& flags = command.Runs(RunEval);
   AddInputFileFlags(command, flags.input);
   AddStoreFlag(command, flags.registry.store);
   AddBackendFlag(command, flags.registry.backend);
+  command.Switch("--evasion", flags.evasion, "Try to hide caught attacks by padding and nudging");
+  command.Text("--report", "FILE.html", flags.report, "Also write a page with charts and mistakes");
   AddJsonFlag(command, flags.json);
 }
 

@@ -7,6 +7,7 @@
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
 #include "server/cli/output/report.h"
+#include "server/cli/output/score_output.h"
 #include "server/cli/output/score_summary.h"
 #include "server/scoring/limits.h"
 #include "server/text/text.h"
@@ -21,6 +22,7 @@ struct ScoreFlags {
   int batch = 256;
   bool alerts_only = false;
   bool ids = false;
+  bool explain = false;
   bool shared_history = false;
   bool json = false;
 };
@@ -67,7 +69,7 @@ class FileScoring {
     }
     if (records_.empty()) return absl::OkStatus();
     const absl::Time sent = absl::Now();
-    SC_RETURN_IF_ERROR(client_.Score(records_, response_));
+    SC_RETURN_IF_ERROR(client_.Score(records_, flags_.explain, response_));
     if (flags_.target.server) summary_.CountRoundTrip(absl::Now() - sent);
     // They differ from run to run, and the rest of the output does not.
     if (!flags_.ids) {
@@ -140,6 +142,7 @@ void AddScoreCommand(Command program) {
   AddBackendFlag(command, flags.backend);
   command.Number("--batch", flags.batch, 1, kMaxRequestEvents, "The most events in one call");
   command.Switch("--alerts-only", flags.alerts_only, "Print only alerts and errors");
+  command.Switch("--explain", flags.explain, "Give reasons for every event, not only for alerts");
   command.Switch("--ids", flags.ids, "Print the id by which feedback can name each event");
   command.Switch("--shared-history", flags.shared_history,
                  "Join the server's live history, not a fresh one");

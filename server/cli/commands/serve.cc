@@ -47,6 +47,7 @@ void AddServeCommand(Command program) {
   Command command = program.Add("serve", "Serve a store's live model over gRPC",
                                 "sparsecore serve --store models --listen 127.0.0.1:50051");
   ServerOptions& options = command.Runs(RunServe);
+  options.registry.mode = Database::Mode::kCreate;
   AddStoreFlag(command, options.registry.store);
   AddListenFlag(command, "--listen", options.listen, "For gRPC; port 0 picks a free one");
   AddListenFlag(command, "--metrics-listen", options.metrics_listen, "For Prometheus");
@@ -73,6 +74,11 @@ void AddServeCommand(Command program) {
   AddGateFlags(command, jobs.round.gate);
   command.Number("--keep-versions", options.registry.keep_versions, uint32_t{1}, uint32_t{1000},
                  "How many of the newest to keep. Default: as last set, or 10");
+
+  AddPeriodFlag(
+      command, "--learn-normal-for", options.learn_normal_for,
+      "With no model yet: how long to learn from the traffic, read as the next flags say");
+  AddParserFlags(command, options.registry.blank_parser);
 }
 
 }  // namespace sparsecore

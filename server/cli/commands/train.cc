@@ -26,8 +26,15 @@ struct TrainFlags {
 };
 
 void NoteDataset(const Dataset& dataset) {
-  Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "labelled event")));
-  NoteUnlabelled(dataset.unlabelled);
+  Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "event")));
+  if (!dataset.no_labels.ok()) Note(absl::StrCat("warning: ", dataset.no_labels.message()));
+  if (dataset.unlabelled_kept) {
+    Note(
+        "no attack is labelled, so all events count as normal, and the model will alert on "
+        "novelty");
+  } else {
+    NoteUnlabelled(dataset.unlabelled);
+  }
   if (dataset.thinned > 0) {
     Note(absl::StrCat("left out ", Counted(dataset.thinned, "event"),
                       " of the commonest labels, to bound memory"));
@@ -35,25 +42,29 @@ void NoteDataset(const Dataset& dataset) {
   NoteSkippedRows(dataset.bad, dataset.first_errors);
 }
 
-absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags) {
+absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags, const TrainOptions& options) {
   SC_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(flags.files, flags.dataset));
   NoteDataset(dataset);
   ProgressBar bar;
-  return Train(dataset.examples, flags.dataset.parser, flags.training,
-               [&bar](const Progress& progress) {
-                 bar.Show(progress);
-                 return true;
-               });
+  return Train(dataset.examples, flags.dataset.parser, options, [&bar](const Progress& progress) {
+    bar.Show(progress);
+    return true;
+  });
 }
 
 absl::Status RunTrain(const TrainFlags& flags) {
   // Trouble with the store should show before the training, not after it. A new store is let go
   // again, so that an interrupted training leaves nothing behind.
   SC_ASSIGN_OR_RETURN(auto database, Database::Open(flags.store, Database::Mode::kCreate));
+  SC_ASSIGN_OR_RETURN(v1::Budget budget, ModelStore(*database).GetBudget());
   if (database->is_new()) database.reset();
+  budget.MergeFrom(ToProto(flags.training.budget));
+  SC_RETURN_IF_ERROR(CheckBudget(budget));
+  TrainOptions options = flags.training;
+  options.budget = FromProto(budget);
 
   const absl::Time started = absl::Now();
-  SC_ASSIGN_OR_RETURN(Trained trained, TrainOnFiles(flags));
+  SC_ASSIGN_OR_RETURN(Trained trained, TrainOnFiles(flags, options));
   for (const std::string& warning : trained.warnings) Note("warning: " + warning);
 
   if (database == nullptr) {
@@ -65,7 +76,7 @@ absl::Status RunTrain(const TrainFlags& flags) {
   v1::GetModelResponse stored;
   SC_ASSIGN_OR_RETURN(*stored.mutable_model(),
                       store.AddTrained(std::move(info), EncodeModel(trained.model),
-                                       std::move(trained.memory), now));
+                                       std::move(trained.memory), now, budget));
   stored.set_live(true);
   if (const auto deleted = store.DeleteExpired(); !deleted.ok()) {
     Note(absl::StrCat("warning: can't delete old versions: ", deleted.status().message()));
@@ -86,10 +97,11 @@ std::pair<std::string, Enum> Named(Enum value) {
 }  // namespace
 
 void AddTrainCommand(Command program) {
-  Command command = program.Add("train", "Train a model on labelled events and make it live",
-                                "sparsecore train january.csv february.csv.gz --store models");
+  Command command =
+      program.Add("train", "Train a model on events, with labels or without, and make it live",
+                  "sparsecore train january.csv february.csv.gz --store models");
   TrainFlags& flags = command.Runs(RunTrain);
-  command.List("FILE", "", flags.files, "CSV or JSON Lines, plain or gzip; - for stdin");
+  command.List("FILE", "", flags.files, "CSV, JSON Lines or raw lines, plain or gzip; - for stdin");
   command.Require("FILE");
   AddStoreFlag(command, flags.store);
 
@@ -104,8 +116,12 @@ void AddTrainCommand(Command program) {
   command.Number("--threads", training.threads, 1, 1024, "Default: every core");
   command.Number("--steps", training.steps, int64_t{1}, int64_t{1'000'000'000},
                  "Default: chosen from the amount of data");
-  command.Number("--false-alerts-per-million", training.false_alerts_per_million, 0.0, 1e6,
-                 "Set the threshold by this budget, not by the best F1");
+  command.Number("--false-alerts-per-million", training.budget.total, 0.0, 1e6,
+                 "Set the store's budget, as `budget set` does");
+  command.Choice("--defence", training.defence,
+                 {Named(Defence::kNone), Named(Defence::kNoise), Named(Defence::kPadding),
+                  Named(Defence::kSmoothing)},
+                 "Against evasion; each includes those before it");
   AddFormatFlag(command, flags.dataset.format);
   AddParserFlags(command, flags.dataset.parser);
   AddJsonFlag(command, flags.json);

@@ -3,25 +3,20 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
-#include "fmt/compile.h"
+#include "fmt/format.h"
 #include "google/protobuf/util/time_util.h"
-#include "nlohmann/json.hpp"
+#include "server/cli/output/json.h"
 #include "server/feedback/feedback_page.h"
 #include "server/text/text.h"
 
 namespace sparsecore {
-namespace {
-
-using Json = nlohmann::ordered_json;
-using google::protobuf::util::TimeUtil;
 
 std::string Dump(const Json& json) {
   return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
-// With the digits that a score of that value is printed with, so that the two compare truly.
-Json AsScoreJson(float threshold) {
-  return Json::parse(fmt::to_string(threshold), nullptr, /*allow_exceptions=*/false);
+Json AsScoreJson(float value) {
+  return Json::parse(fmt::to_string(value), nullptr, /*allow_exceptions=*/false);
 }
 
 Json AsJson(const v1::Evaluation& evaluation) {
@@ -43,6 +38,11 @@ Json AsJson(const v1::Evaluation& evaluation) {
           {"caught", evaluation.caught()},
           {"attacks", attacks}};
 }
+
+namespace {
+
+using google::protobuf::util::TimeUtil;
+using sparsecore::AsJson;
 
 Json AsJson(const v1::Sparsity& sparsity) {
   Json layers = Json::array();
@@ -67,16 +67,10 @@ Json AsJson(const v1::InputSettings& input) {
 }
 
 Json AsJson(const v1::Training& training) {
-  return {{"preset", training.preset()},
-          {"dense", training.dense()},
-          {"schedule", training.schedule()},
-          {"seed", training.seed()},
-          {"false_alerts_per_million", training.has_false_alerts_per_million()
-                                           ? Json(training.false_alerts_per_million())
-                                           : Json()},
-          {"events", training.events()},
-          {"steps", training.steps()},
-          {"step_backs", training.step_backs()},
+  return {{"preset", training.preset()},     {"dense", training.dense()},
+          {"schedule", training.schedule()}, {"seed", training.seed()},
+          {"defence", training.defence()},   {"events", training.events()},
+          {"steps", training.steps()},       {"step_backs", training.step_backs()},
           {"seconds", training.seconds()}};
 }
 
@@ -116,6 +110,7 @@ Json AsJson(const v1::Job& job) {
           {"state", absl::AsciiStrToLower(v1::Job::State_Name(job.state()))},
           {"message", job.message()},
           {"full", job.options().full()},
+          {"from_survey", job.options().from_survey()},
           {"automatic", job.automatic()},
           {"created", TimeUtil::ToString(job.created())},
           {"seconds", job.seconds()},
@@ -140,6 +135,9 @@ Json AsJson(const v1::ModelVersion& model, bool live, bool awaiting_approval) {
       {"model_bytes", model.model_bytes()},
       {"checksum", absl::StrFormat("%016x", model.checksum())},
       {"threshold", AsScoreJson(model.threshold())},
+      {"supervised", model.supervised()},
+      {"attacks", model.attacks()},
+      {"log_kinds", model.log_kinds()},
       {"input", AsJson(model.input())},
       {"training", AsJson(model.training())},
       {"sparsity", AsJson(model.sparsity())},
@@ -186,15 +184,6 @@ Json FieldsJson(const Record& fields) {
 
 }  // namespace
 
-std::string ScoreJson(int64_t line, const v1::ScoreResult& result) {
-  if (!result.has_score()) return ErrorJson(line, result.error());
-  // Once an event, and only numbers: building a Json would cost as much as parsing the event.
-  return fmt::format(FMT_COMPILE(R"({{"line":{},"score":{},"alert":{},"model_version":{}{}{}}})"),
-                     line, result.score(), result.alert(), result.model_version(),
-                     result.truncated() ? R"(,"truncated":true)" : "",
-                     result.id().empty() ? "" : R"(,"id":)" + Dump(result.id()));
-}
-
 std::string EventJson(const Event& event) {
   Json json = {{"format", std::string(event.format)}, {"fields", FieldsJson(event.fields)}};
   if (event.time_micros) {
@@ -209,12 +198,6 @@ std::string EventJson(const Event& event) {
 
 std::string ErrorJson(int64_t line, absl::string_view error) {
   return Dump({{"line", line}, {"error", std::string(error)}});
-}
-
-std::string EvaluationJson(const v1::ModelVersion& model, const v1::Evaluation& evaluation) {
-  Json json = {{"model_version", model.version()}, {"threshold", AsScoreJson(model.threshold())}};
-  json.update(AsJson(evaluation));
-  return Dump(json);
 }
 
 std::string ToJson(const v1::GetModelResponse& response) {
@@ -290,8 +273,10 @@ std::string ToJson(const v1::ListAlertsResponse& response) {
     json.push_back({{"id", alert.id()},
                     {"time", TimeUtil::ToString(alert.time())},
                     {"score", AsScoreJson(alert.score())},
+                    {"novelty", AsScoreJson(alert.result().novelty())},
                     {"model_version", alert.model_version()},
                     {"fields", FieldsJson(RecordOf(alert.fields()))}});
+    json.back().update(ExplanationJson(alert.result()));
   }
   return Dump(json);
 }

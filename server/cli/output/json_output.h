@@ -16,11 +16,9 @@ namespace sparsecore {
 // What a pipe gets: each is one line of valid JSON, without the newline. Keys are a promise, and
 // docs/cli.md lists them.
 
-std::string ScoreJson(int64_t line, const v1::ScoreResult& result);
 std::string EventJson(const Event& event);
 std::string ErrorJson(int64_t line, absl::string_view error);
 
-std::string EvaluationJson(const v1::ModelVersion& model, const v1::Evaluation& evaluation);
 std::string ToJson(const v1::GetModelResponse& response);
 std::string ToJson(const v1::ListModelsResponse& response);
 std::string ToJson(const v1::Activation& activation);

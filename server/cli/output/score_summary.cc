@@ -17,6 +17,8 @@ constexpr double kBucketRatio = 1.01;
 void ScoreSummary::Count(const v1::ScoreResult& result) {
   ++(result.has_score() ? scored_ : failed_);
   alerts_ += result.alert() ? 1 : 0;
+  unknown_kind_ += result.unknown_kind() ? 1 : 0;
+  if (result.has_learning_progress()) learning_progress_ = result.learning_progress();
   truncated_ += result.truncated() ? 1 : 0;
 }
 
@@ -41,6 +43,15 @@ std::string ScoreSummary::ToString(absl::Duration elapsed) const {
       "scored %s in %.2f s (%s a second): %s", Counted(scored_, "event"), seconds,
       WithCommas(std::llround(static_cast<double>(scored_) / seconds)), Counted(alerts_, "alert"));
   if (truncated_ > 0) absl::StrAppend(&text, ", ", WithCommas(truncated_), " truncated");
+  if (unknown_kind_ > 0) {
+    absl::StrAppend(&text, "; ", WithCommas(unknown_kind_),
+                    " of a kind that the model does not know");
+  }
+  if (learning_progress_) {
+    absl::StrAppendFormat(&text,
+                          "; the server is still learning what is normal, and is %.0f%% done",
+                          100 * *learning_progress_);
+  }
   if (failed_ > 0) absl::StrAppend(&text, "; ", Counted(failed_, "event"), " could not be read");
   if (calls_ > 0) {
     absl::StrAppendFormat(&text, "; round trip p50 %.2f ms, p99 %.2f ms over %s",

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "absl/time/time.h"
@@ -27,6 +28,8 @@ class ScoreSummary {
   int64_t scored_ = 0;
   int64_t alerts_ = 0;
   int64_t truncated_ = 0;
+  int64_t unknown_kind_ = 0;
+  std::optional<float> learning_progress_;
   int64_t failed_ = 0;
   int64_t calls_ = 0;
   std::map<int, int64_t> round_trips_;  // Calls by bucket. Each is 1% wider than the last.

@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "server/cli/output/console.h"
+#include "server/cli/output/score_output.h"
 #include "server/cli/output/table.h"
 #include "server/feedback/feedback_page.h"
 #include "server/text/text.h"
@@ -82,6 +83,11 @@ std::string VerdictText(const v1::Verdict& verdict) {
                       Printable(verdict.reason()), "\n");
 }
 
+std::string JobKind(const v1::JobOptions& options) {
+  if (options.from_survey()) return "normal";
+  return options.full() ? "full" : "incremental";
+}
+
 // Such as "1-40,52".
 std::string IdRanges(const IdSet& ids) {
   const stored::IdRuns runs = ids.ToRuns();
@@ -107,17 +113,6 @@ std::string DisagreementsText(
 }
 
 }  // namespace
-
-std::string ScoreHeading() { return "    line   score         event"; }
-
-std::string ScoreText(int64_t line, const Record& record, const v1::ScoreResult& result) {
-  if (!result.has_score()) {
-    return absl::StrFormat("%8d          error  %s", line, Printable(result.error()));
-  }
-  return absl::StrFormat("%8d  %.4f  %-5s  %s%s", line, result.score(),
-                         result.alert() ? "ALERT" : "",
-                         result.id().empty() ? "" : Printable(result.id()) + "  ", Excerpt(record));
-}
 
 std::string ToText(const v1::Evaluation& evaluation) {
   const TableRows figures = {
@@ -156,6 +151,9 @@ std::string ToText(const v1::GetModelResponse& response) {
       {"size", Counted(static_cast<int64_t>(model.model_bytes()), "byte")},
       {"memory", absl::StrCat(CountedEvents(model.replay_events()), " to replay, ",
                               WithCommas(model.guard_events()), " in the guard set")},
+      {"knows", absl::StrCat(Counted(model.log_kinds(), "kind"), " of log and ",
+                             Counted(model.attacks_size(), "attack"),
+                             model.supervised() ? "" : ", so it alerts on novelty alone")},
       {"threshold", absl::StrCat(model.threshold())},
       {"sparsity", absl::StrFormat("%s (embedding %s, encoder %s, head %s)",
                                    Percent(sparsity.overall()), Percent(sparsity.embedding()),
@@ -244,8 +242,7 @@ std::string ToText(const v1::Job& job) {
 std::string ToText(const v1::ListJobsResponse& response) {
   TableRows rows = {{"job", "created", "kind", "feedback", "seconds", "state", ""}};
   for (const v1::Job& job : response.jobs()) {
-    rows.push_back({absl::StrCat(job.id()), When(job.created()),
-                    job.options().full() ? "full" : "incremental",
+    rows.push_back({absl::StrCat(job.id()), When(job.created()), JobKind(job.options()),
                     absl::StrCat(job.feedback_events()), absl::StrFormat("%.1f", job.seconds()),
                     InWords(v1::Job::State_Name(job.state())), job.message()});
   }
@@ -254,10 +251,11 @@ std::string ToText(const v1::ListJobsResponse& response) {
 
 std::string ToText(const v1::ListAlertsResponse& response) {
   if (response.alerts().empty()) return "No alerts.\n";
-  TableRows rows = {{"id", "scored", "score", "version", "event"}};
+  TableRows rows = {{"id", "scored", "score", "version", "why, and the event"}};
   for (const v1::ListAlertsResponse::Alert& alert : response.alerts()) {
     rows.push_back({alert.id(), When(alert.time()), Ratio(alert.score()),
-                    absl::StrCat(alert.model_version()), Excerpt(RecordOf(alert.fields()))});
+                    absl::StrCat(alert.model_version()), ExplanationText(alert.result())});
+    rows.push_back({"", "", "", "", Excerpt(RecordOf(alert.fields()))});
   }
   return FormatTable("<<>><", rows);
 }

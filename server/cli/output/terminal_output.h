@@ -12,10 +12,6 @@ namespace sparsecore {
 
 // What a terminal gets, with users' text escaped. It is for people, and may change.
 
-// One line each, without the newline.
-std::string ScoreHeading();
-std::string ScoreText(int64_t line, const Record& record, const v1::ScoreResult& result);
-
 // Whole lines.
 std::string ToText(const v1::Evaluation& evaluation);
 std::string ToText(const v1::GetModelResponse& response);

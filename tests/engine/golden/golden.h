@@ -17,6 +17,7 @@ namespace sparsecore {
 // What a stored model must make of an event, in every release.
 struct GoldenResult {
   float score = 0;
+  float novelty = 0;
   uint64_t features = 0;  // A hash of every triplet's token, channel and value.
 };
 
@@ -32,7 +33,8 @@ inline std::vector<GoldenResult> GoldenResults(const Model& model,
     record.Add(kRawLineField, line);
     scorer.Start(*loaded);
     if (!scorer.Add(record, history).ok()) continue;
-    GoldenResult& result = results.emplace_back(GoldenResult{scorer.Finish().value()[0]});
+    const Assessment assessment = scorer.Finish().value()[0];
+    GoldenResult& result = results.emplace_back(GoldenResult{assessment.score, assessment.novelty});
 
     Digest digest;
     digest.Read(scorer.event());

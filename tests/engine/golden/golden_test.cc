@@ -26,7 +26,8 @@ TEST_P(GoldenTest, AFormat1ModelKeepsItsFeaturesAndItsScores) {
   std::vector<GoldenResult> want;
   std::vector<std::string> lines;
   std::ifstream table(prefix + ".tsv", std::ios::binary);
-  for (GoldenResult row; table >> row.score >> std::hex >> row.features >> std::ws;) {
+  for (GoldenResult row;
+       table >> row.score >> row.novelty >> std::hex >> row.features >> std::ws;) {
     want.push_back(row);
     std::getline(table, lines.emplace_back());
   }
@@ -36,6 +37,7 @@ TEST_P(GoldenTest, AFormat1ModelKeepsItsFeaturesAndItsScores) {
   ASSERT_EQ(got.size(), want.size());
   for (size_t i = 0; i < got.size(); ++i) {
     EXPECT_EQ(got[i].features, want[i].features) << lines[i];
+    EXPECT_NEAR(got[i].novelty, want[i].novelty, 1e-5) << lines[i];
     EXPECT_NEAR(got[i].score, want[i].score, 1e-4 * want[i].score) << lines[i];
   }
 }

@@ -1,5 +1,5 @@
 // Writes PREFIX.model, trained on simulated events, and PREFIX.tsv, which has a line for each of
-// some other events: its score, a hash of its features, and the event.
+// some other events: its score, its novelty, a hash of its features, and the event.
 //
 //   build/tests/make_golden tests/engine/golden/format1
 //
@@ -50,8 +50,8 @@ bool WriteGolden(const std::string& prefix) {
   const std::vector<GoldenResult> results = GoldenResults(model, lines);
   std::ofstream table(prefix + ".tsv", std::ios::binary);
   for (size_t i = 0; i < lines.size(); ++i) {
-    table << absl::StrFormat("%.9g\t%016x\t%s\n", results.at(i).score, results[i].features,
-                             lines[i]);
+    table << absl::StrFormat("%.9g\t%.9g\t%016x\t%s\n", results.at(i).score, results[i].novelty,
+                             results[i].features, lines[i]);
   }
   return bytes.flush() && table.flush();
 }

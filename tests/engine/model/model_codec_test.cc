@@ -17,19 +17,30 @@ Model ModelWithEverythingSet() {
   Random random(9);
   Shape shape = TinyShape(1);
   shape.channels = 40;
-  return {.parser = {.label_field = "class",
-                     .time_field = "\xca\xb1\xbc\xe4",
-                     .source_field = "host",
-                     .message_field = "",
-                     .ignored_fields = {"b", "a"},
-                     .date_order = DateOrder::kDayFirst},
-          .features = {.channels = shape.channels,
-                       .max_tokens = 12,
-                       .knots = {{HashBytes("level"), {-1, 0, 2.5}}, {7, {3}}},
-                       .common = {1, 2, 3, 4, 5},
-                       .counters = {8, 9}},
-          .weights = RandomWeights(shape, 0.1, random),
-          .threshold = 0.75F};
+  Model model{.parser = {.label_field = "class",
+                         .time_field = "\xca\xb1\xbc\xe4",
+                         .source_field = "host",
+                         .message_field = "",
+                         .ignored_fields = {"b", "a"},
+                         .date_order = DateOrder::kDayFirst},
+              .features = {.channels = shape.channels,
+                           .max_tokens = 12,
+                           .knots = {{HashBytes("level"), {-1, 0, 2.5}}, {7, {3}}},
+                           .common = {1, 2, 3, 4, 5},
+                           .counters = {8, 9}},
+              .weights = RandomWeights(shape, 0.1, random),
+              .threshold = 0.75F,
+              .normal_logits = TailCurve::Fit({-3, -2, 1}),
+              .neighbours = {.normal = {{1, 2}}, .attacks = {{3}, {4}}},
+              .baseline = {.answers = {{1, 0.5F}, {2, 3}, {3, 0}},
+                           .families = {{4, 7}, {5, 1}},
+                           .excused = {6, 7, 8},
+                           .kinds = {{2, 1}, {{HashBytes("level"), 3}, {HashBytes("note"), 1}}},
+                           .by_kind = {TailCurve::Fit({0, 1}), {}},
+                           .all_kinds = TailCurve::Fit({0, 1, 5})},
+              .guide = {.attacks = {"dos", "\xff"}}};
+  model.guide.weights.assign((model.weights.embedding.live_rows() + 1) * 3, 0.25F);
+  return model;
 }
 
 absl::Status DecodeAfter(const std::function<void(stored::ModelData&)>& change) {
@@ -46,6 +57,10 @@ TEST(ModelCodecTest, KeepsEveryPart) {
   EXPECT_EQ(decoded.features, model.features);
   EXPECT_EQ(decoded.weights, model.weights);
   EXPECT_EQ(decoded.threshold, model.threshold);
+  EXPECT_EQ(decoded.normal_logits, model.normal_logits);
+  EXPECT_EQ(decoded.neighbours, model.neighbours);
+  EXPECT_EQ(decoded.baseline, model.baseline);
+  EXPECT_EQ(decoded.guide, model.guide);
 }
 
 TEST(ModelCodecTest, EqualModelsHaveEqualBytesHoweverTheirTablesAreLaidOut) {
@@ -53,6 +68,8 @@ TEST(ModelCodecTest, EqualModelsHaveEqualBytesHoweverTheirTablesAreLaidOut) {
   rehashed.features.common.reserve(5000);
   rehashed.features.counters.reserve(5000);
   rehashed.features.knots.reserve(5000);
+  rehashed.baseline.answers.reserve(5000);
+  rehashed.baseline.excused.reserve(5000);
   EXPECT_EQ(EncodeModel(rehashed), EncodeModel(ModelWithEverythingSet()));
 }
 
@@ -84,6 +101,11 @@ TEST(ModelCodecTest, DamageIsReportedWithItsPart) {
       {"encoder.0.mix",
        [](Data& d) { d.mutable_weights()->mutable_matrices(2)->set_starts(1, 999); }},
       {"head", [](Data& d) { d.mutable_weights()->add_readout(0); }},
+      {"calibration", [](Data& d) { d.mutable_normal_logits()->set_shares(1, 1); }},
+      {"neighbours", [](Data& d) { d.mutable_neighbours()->add_normal(0); }},
+      {"baseline", [](Data& d) { d.mutable_baseline()->mutable_answers()->add_keys(0); }},
+      {"kinds of log", [](Data& d) { d.mutable_baseline()->add_least_marks(1); }},
+      {"guide", [](Data& d) { d.mutable_guide()->add_attacks("scan"); }},
   };
   for (const auto& [part, change] : cases) {
     EXPECT_THAT(DecodeAfter(change), FailsWith(absl::StatusCode::kDataLoss, part));
@@ -111,7 +133,10 @@ TEST(ModelCodecTest, CorruptBytesAreRefusedOrSafeToRun) {
     scorer.Start(*loaded);
     ASSERT_OK(scorer.Add(RecordOf({{"level", "1"}, {"note", "pump 3 high"}}), Snapshot()));
     if (const auto scores = scorer.Finish(); scores.ok()) {
-      ASSERT_THAT(scores->front(), testing::AllOf(testing::Ge(0), testing::Le(1)));
+      for (const float value : {scores->front().score, scores->front().novelty}) {
+        ASSERT_THAT(value, testing::AllOf(testing::Ge(0), testing::Le(1)));
+      }
+      ASSERT_FALSE(scorer.Explain(0).reasons.empty());
       ++ran;
     }
   }

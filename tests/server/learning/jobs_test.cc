@@ -205,10 +205,7 @@ TEST_F(JobsTest, StartsByItselfOnceEnoughIsPending) {
   EXPECT_EQ(job.feedback_events(), 2);
 }
 
-TEST_F(JobsTest, TrainsAtLowPriorityWithTheJobsLimitsOverTheServersAndTheModelsBudget) {
-  v1::ModelVersion info;
-  info.mutable_training()->set_false_alerts_per_million(50);
-  Train(info);
+TEST_F(JobsTest, TrainsAtLowPriorityWithTheJobsLimitsOverTheServers) {
   options_.round = {.threads = 3, .give_way = true};
   options_.round.gate.set_least_caught(0.1);
   options_.round.gate.set_least_quiet(0.2);
@@ -220,7 +217,6 @@ TEST_F(JobsTest, TrainsAtLowPriorityWithTheJobsLimitsOverTheServersAndTheModelsB
     niceness = getpriority(PRIO_PROCESS, gettid());
     return absl::OkStatus();
   };
-  Teach("so that the budget has to be inherited");
   Give("a");
   v1::JobOptions job;
   job.mutable_gate()->set_least_quiet(0.3);
@@ -230,7 +226,6 @@ TEST_F(JobsTest, TrainsAtLowPriorityWithTheJobsLimitsOverTheServersAndTheModelsB
   EXPECT_EQ(seen.gate.least_caught, 0.1);
   EXPECT_EQ(seen.gate.least_quiet, 0.3);
   EXPECT_EQ(seen.gate.recall_loss, GateLimits().recall_loss);
-  EXPECT_EQ(seen.gate.false_alerts_per_million, 50);
 
   job.mutable_gate()->set_recall_loss(NAN);
   EXPECT_THAT(jobs_->Enqueue(job), FailsWith(StatusCode::kInvalidArgument, "recall_loss"));

@@ -53,10 +53,22 @@ TEST_F(DatasetTest, AFewBadRowsAreCountedAndNamedByLine) {
   EXPECT_THAT(dataset.first_errors[0], testing::HasSubstr("file0 line 92"));
 }
 
+TEST_F(DatasetTest, UnlabelledEventsAreNormalUntilAnAttackIsLabelled) {
+  const std::string start = "label,level\n,1\nnormal,2\n,3\n";
+  ASSERT_OK_AND_ASSIGN(const Dataset without, Load({start}));
+  EXPECT_THAT(
+      without.examples,
+      testing::AllOf(testing::SizeIs(3), testing::Each(testing::Field(&Example::attack, ""))));
+  ASSERT_OK_AND_ASSIGN(const Dataset with, Load({start + "dos,4\n,5\n"}));
+  EXPECT_EQ(with.examples.size(), 2);
+  EXPECT_EQ(with.unlabelled, 3);
+}
+
 TEST_F(DatasetTest, AFileThatCannotTeachSaysWhy) {
   constexpr absl::StatusCode kInvalid = absl::StatusCode::kInvalidArgument;
   EXPECT_THAT(Load({""}), FailsWith(kInvalid, "file0 holds no events"));
-  EXPECT_THAT(Load({"class,level\nnormal,1\ndos,2\n"}), FailsWith(kInvalid, "class, level"));
+  EXPECT_THAT(Load({"class,level\nnormal,1\ndos,2\n"})->no_labels,
+              FailsWith(kInvalid, "class, level"));
   EXPECT_THAT(Load({"label,level\ndos,1\n", "pump high\n"}),
               FailsWith(kInvalid, "file1 has no label column"));
   EXPECT_THAT(Load({"label,time\n" + Rows(8, "normal,1700000000\n") + Rows(2, "dos,soon\n")}),

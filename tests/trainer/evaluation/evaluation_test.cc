@@ -1,5 +1,6 @@
 #include "trainer/evaluation/evaluation.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/base/random.h"
@@ -9,12 +10,12 @@ namespace sparsecore {
 namespace {
 
 std::vector<Outcome> SevenOutcomes() {
-  return {{0.2F, ""},     {0.9F, "scan"}, {0.8F, ""}, {0.7F, "dos"},
-          {0.6F, "scan"}, {0.4F, ""},     {0.1F, ""}};
+  return {{{0.2F}, ""},     {{0.9F}, "scan"}, {{0.8F}, ""}, {{0.7F}, "dos"},
+          {{0.6F}, "scan"}, {{0.4F}, ""},     {{0.1F}, ""}};
 }
 
 TEST(EvaluationTest, MatchesFiguresWorkedByHand) {
-  const Evaluation evaluation = Evaluate(SevenOutcomes(), 0.8F);
+  const Evaluation evaluation = Evaluate(SevenOutcomes(), {0.8F});
   EXPECT_DOUBLE_EQ(evaluation.precision(), 1.0 / 2);
   EXPECT_DOUBLE_EQ(evaluation.recall(), 1.0 / 3);
   EXPECT_DOUBLE_EQ(evaluation.f1(), 0.4);
@@ -27,43 +28,43 @@ TEST(EvaluationTest, MatchesFiguresWorkedByHand) {
 }
 
 TEST(EvaluationTest, TiedScoresEarnNothingFromTheirOrder) {
-  const std::vector<Outcome> tied = {{1, "dos"}, {1, ""}, {1, ""}, {1, ""}};
-  EXPECT_DOUBLE_EQ(Evaluate(tied, 0.5F).pr_auc, 0.25);
+  const std::vector<Outcome> tied = {{{1}, "dos"}, {{1}, ""}, {{1}, ""}, {{1}, ""}};
+  EXPECT_DOUBLE_EQ(Evaluate(tied, {}).pr_auc, 0.25);
 }
 
 TEST(EvaluationTest, NothingToDivideByGivesZero) {
-  const Evaluation evaluation = Evaluate({}, 0.5F);
+  const Evaluation evaluation = Evaluate({}, {});
   for (const double figure : {evaluation.precision(), evaluation.recall(), evaluation.f1(),
                               evaluation.pr_auc, evaluation.false_alerts_per_million()}) {
     EXPECT_EQ(figure, 0);
   }
 }
 
-TEST(ThresholdTest, LiesMidwayInLogOddsBetweenItsNeighbours) {
-  EXPECT_NEAR(BestF1Threshold(SevenOutcomes()), 0.5, 1e-6);
-  EXPECT_NEAR(BudgetThreshold(SevenOutcomes(), 0), 6.0 / 7, 1e-6);  // Odds of 9 and of 4.
-  // More budget is not spent where it catches no more.
-  for (const double budget : {250'000, 1'000'000}) {
-    EXPECT_NEAR(BudgetThreshold(SevenOutcomes(), budget), 0.5, 1e-6);
-  }
+TEST(ThresholdTest, LiesInTheWideGapAndNotInACrackBetweenTwoCrowds) {
+  std::vector<Outcome> outcomes(500, {{0.999F}, "dos"});
+  outcomes.insert(outcomes.end(), 500, {{0.001F}});
+  EXPECT_NEAR(BestF1Threshold(outcomes), 0.5, 0.03);
+  outcomes.insert(outcomes.end(), 5, {{0.9985F}});
+  EXPECT_NEAR(BestF1Threshold(outcomes), 0.5, 0.03);
+  outcomes.insert(outcomes.end(), 200, {{0.6F}});
+  EXPECT_EQ(Evaluate(outcomes, {BestF1Threshold(outcomes)}).false_alerts, 5);
 }
 
-TEST(ThresholdTest, NoOtherHasABetterF1AndABudgetIsKept) {
+TEST(ThresholdTest, NoneHasABetterRecallWithinABudget) {
   Random random(7);
   for (int round = 0; round < 100; ++round) {
-    std::vector<Outcome> outcomes = {{0.5F, "dos"}};
+    std::vector<Outcome> outcomes = {{{0.5F}, "dos"}};
     for (size_t left = random.Below(30); left > 0; --left) {
       const float score = static_cast<float>(random.Below(10)) / 10;
-      outcomes.push_back({score, random.Chance(score) ? "dos" : ""});
+      outcomes.push_back({{score}, random.Chance(score) ? "dos" : ""});
     }
-    const double best = Evaluate(outcomes, BestF1Threshold(outcomes)).f1();
-    const Evaluation frugal = Evaluate(outcomes, BudgetThreshold(outcomes, 2e5));
-    ASSERT_LE(frugal.false_alerts_per_million(), 2e5);
+    double frugal_recall = 0;
     for (const Outcome& outcome : outcomes) {
-      const Evaluation other = Evaluate(outcomes, outcome.score);
-      ASSERT_LE(other.f1(), best);
-      ASSERT_TRUE(other.false_alerts_per_million() > 2e5 || other.caught() <= frugal.caught());
+      const Evaluation other = Evaluate(outcomes, {outcome.score});
+      if (other.false_alerts_per_million() > 2e5) continue;
+      frugal_recall = std::max(frugal_recall, other.recall());
     }
+    ASSERT_EQ(RecallAt(Curve(outcomes), 2e5), frugal_recall);
   }
 }
 

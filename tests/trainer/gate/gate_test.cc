@@ -90,19 +90,26 @@ TEST(GateTest, ACandidateOverTheBudgetMustBeNoWorseThanTheLiveModel) {
   EXPECT_TRUE(Judge(evidence, {.false_alerts_per_million = 600}).accepted());
 }
 
+TEST(GateTest, ANewBudgetIsNotHeldAgainstHowThingsWereJudgedWithoutIt) {
+  Evidence evidence = CleanEvidence();
+  evidence.guard_unbudgeted = evidence.guard.candidate;
+  evidence.guard.live.false_alerts = evidence.guard.candidate.false_alerts = 100;
+  EXPECT_TRUE(Judge(evidence, {.false_alerts_per_million = 10'000}).accepted());
+}
+
 TEST(SteadyThresholdTest, TakesOutASmallDriftAndLeavesALargeOneToTheGate) {
   const auto guard_with = [](float borderline_score) {
-    std::vector<Outcome> guard(980, {.score = 0.01F});
-    guard.insert(guard.end(), 20, {.score = borderline_score});
-    guard.insert(guard.end(), 100, {.score = 0.99F, .attack = "scan"});
+    std::vector<Outcome> guard(980, {{0.01F}});
+    guard.insert(guard.end(), 20, {{borderline_score}});
+    guard.insert(guard.end(), 100, {{0.99F}, "scan"});
     return guard;
   };
-  const Evaluation live = Evaluate(guard_with(0.45F), 0.5F);
+  const Evaluation live = Evaluate(guard_with(0.45F), {});
   const auto false_alerts = [&](float drifted_to) {
     const std::vector<Outcome> guard = guard_with(drifted_to);
-    return Evaluate(guard, SteadyThreshold(guard, live, live, {})).false_alerts;
+    return Evaluate(guard, {SteadyThreshold(guard, {}, live, live, {})}).false_alerts;
   };
-  EXPECT_EQ(SteadyThreshold(guard_with(0.45F), live, live, {}), 0.5F);
+  EXPECT_EQ(SteadyThreshold(guard_with(0.45F), {}, live, live, {}), 0.5F);
   EXPECT_EQ(false_alerts(0.55F), 0);
   EXPECT_EQ(false_alerts(0.95F), 20);
 }

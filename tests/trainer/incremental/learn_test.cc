@@ -60,7 +60,7 @@ class LearnTest : public testing::Test {
 
   static double Caught(const Model& model, const std::vector<Example>& events) {
     ThreadPool pool(1);
-    return Evaluate(ScoreExamples(model, SelectAll(events), pool), model.threshold).recall();
+    return Evaluate(ScoreExamples(model, SelectAll(events), pool), ThresholdsOf(model)).recall();
   }
 
   Model live_;

@@ -1,0 +1,28 @@
+#include "engine/model/thresholds.h"
+
+#include <algorithm>
+
+#include "engine/model/forward.h"
+#include "engine/model/model.h"
+
+namespace sparsecore {
+
+double NoveltyShare(const Model& model, const AlertBudget& budget) {
+  if (!budget.total) return budget.novelty.value_or(AlertBudget::kUsualNovelty);
+  if (budget.novelty) return std::min(*budget.novelty, *budget.total);
+  return model.has_classifier() ? std::min(AlertBudget::kUsualNovelty, *budget.total / 2)
+                                : *budget.total;
+}
+
+Thresholds ThresholdsOf(const Model& model, const AlertBudget& budget) {
+  const double novelty_share = NoveltyShare(model, budget);
+  // The commonest events have a novelty of 0, and so has everything if there is no baseline.
+  const float novelty = std::max(static_cast<float>(1 - novelty_share / 1e6), 1e-6F);
+  if (!model.has_classifier()) return {novelty, novelty};
+  if (!budget.total || model.normal_logits.empty()) return {model.threshold, novelty};
+  return {Sigmoid(model.normal_logits.ValueAt((*budget.total - novelty_share) / 1e6)), novelty};
+}
+
+Thresholds ThresholdsOf(const Model& model) { return ThresholdsOf(model, model.budget); }
+
+}  // namespace sparsecore

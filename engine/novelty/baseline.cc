@@ -1,0 +1,56 @@
+#include "engine/novelty/baseline.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/base/hash.h"
+
+namespace sparsecore {
+
+float Baseline::Surprisal(const Observation& observation) const {
+  float surprisal = 0;
+  if (const auto answer = answers.find(observation.key); answer != answers.end()) {
+    surprisal = answer->second;
+  } else if (const auto family = families.find(observation.family); family != families.end()) {
+    surprisal = family->second;
+  }
+  return surprisal > 0 && excused.contains(observation.key) ? 0 : surprisal;
+}
+
+bool Baseline::Overruns(const Observation& successor) const {
+  constexpr float kUsual = 1.5F;  // A surprisal.
+  if (answers.contains(successor.key)) return false;
+  const auto end = answers.find(Combine(successor.family, kEndOfText));
+  return end != answers.end() && end->second < kUsual;
+}
+
+float Baseline::Strangeness(std::span<const Observation> observations) const {
+  std::array<float, kQuestionsCountedOnce> most{};
+  float squares = 0;
+  ForEachSurprisal(observations, [&](const Observation& observation, float surprisal) {
+    if (const auto question = static_cast<size_t>(observation.question); question < most.size()) {
+      most[question] = std::max(most[question], surprisal);
+    } else {
+      squares += surprisal * surprisal;
+    }
+  });
+  for (const float surprisal : most) squares += surprisal * surprisal;
+  return std::sqrt(squares);
+}
+
+bool Baseline::IsForeign(std::span<const Observation> observations) const {
+  size_t parts = 0;
+  size_t foreign = 0;
+  uint32_t last_foreign = kHistoryPart;
+  for (const Observation& observation : observations) {
+    if (!observation.is_vocabulary()) continue;
+    parts = observation.part + 1;
+    if (observation.part == last_foreign || answers.contains(observation.key)) continue;
+    last_foreign = observation.part;
+    ++foreign;
+  }
+  return 3 * foreign > parts;
+}
+
+}  // namespace sparsecore

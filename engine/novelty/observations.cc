@@ -1,0 +1,105 @@
+#include "engine/novelty/observations.h"
+
+#include <bit>
+#include <utility>
+
+#include "engine/base/hash.h"
+#include "engine/features/words.h"
+
+namespace sparsecore {
+namespace {
+
+// The sign and the binary exponent.
+uint64_t MagnitudeOf(double number) { return std::bit_cast<uint64_t>(number) >> 52; }
+
+uint64_t ChangeOf(const FieldTrace& trace) {
+  return trace.run == 1 ? Combine(1, trace.change, std::bit_width(trace.held)) : 0;
+}
+
+class Observer {
+ public:
+  Observer(const Digest& digest, std::vector<Observation>& out) : digest_(digest), out_(out) {}
+
+  void Run(const Snapshot& snapshot) {
+    auto trace = snapshot.fields.begin();
+    for (const DigestField& field : digest_.fields()) {
+      Add(Question::kName, 0, field.name);
+      if (field.kind != DigestField::Kind::kMasked && field.pieces <= 1) {
+        Add(Question::kValue, field.name, field.value);
+        while (trace != snapshot.fields.end() && trace->name < field.short_name()) ++trace;
+        if (trace != snapshot.fields.end() && trace->name == field.short_name()) Trace(*trace);
+      }
+      if (field.kind == DigestField::Kind::kNumber) {
+        Add(Question::kMagnitude, field.name, MagnitudeOf(field.number));
+      }
+      if (field.pieces == 0) {
+        ++part_;
+      } else {
+        Text(field);
+      }
+    }
+    if (snapshot.depth > 0) EventBefore(snapshot);
+  }
+
+ private:
+  void Add(Question question, uint64_t subject, uint64_t answer) {
+    const uint64_t family = Combine(subject, question);
+    out_.push_back({family, Combine(family, answer), part_, question});
+  }
+
+  void Trace(const FieldTrace& trace) {
+    Add(Question::kChange, trace.name, ChangeOf(trace));
+    if (trace.run == 1) Add(Question::kStep, trace.name, MagnitudeOf(trace.step));
+  }
+
+  void Text(const DigestField& field) {
+    constexpr size_t kPlaces = 16;
+    size_t place = 0;
+    uint64_t before = field.name;
+    for (const MaskedText::Piece& piece : digest_.pieces(field)) {
+      const absl::string_view text = digest_.text()[piece];
+      if (field.pieces > 1) {
+        const uint64_t hash = HashBytes(text);
+        Add(Question::kSuccessor, std::exchange(before, hash), hash);
+        if (place < kPlaces) Add(Question::kPlace, Combine(field.name, place++), hash);
+      }
+      ForEachWord(
+          text, [&](absl::string_view word) { Add(Question::kWord, field.name, HashBytes(word)); });
+      bool named = false;
+      ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
+        if (!std::exchange(named, true)) Add(Question::kAssignedName, field.name, name);
+        Add(Question::kAssignedClass, name, kind);
+      });
+      if (field.pieces > 1 && &piece == &digest_.pieces(field).back()) {
+        Add(Question::kSuccessor, before, kEndOfText);
+      }
+      ++part_;
+    }
+  }
+
+  // A reply looks like any other; what is strange is the command that it answers.
+  void EventBefore(const Snapshot& snapshot) {
+    part_ = kHistoryPart;
+    Add(Question::kEarlierShape, digest_.shape(), snapshot.shapes[0]);
+    if (snapshot.gaps[0] >= 0) Add(Question::kGap, digest_.shape(), MagnitudeOf(snapshot.gaps[0]));
+    for (const FieldTrace& trace : snapshot.fields) {
+      if (trace.age != 1) continue;
+      Add(Question::kEarlierValue, trace.name, trace.previous);
+      Add(Question::kEarlierChange, trace.name, ChangeOf(trace));
+    }
+  }
+
+  const Digest& digest_;
+  std::vector<Observation>& out_;
+  uint32_t part_ = 0;
+};
+
+}  // namespace
+
+void Observe(const Digest& digest, const Snapshot& snapshot,
+             std::vector<Observation>& observations) {
+  observations.clear();
+  Observer(digest, observations).Run(snapshot);
+}
+
+}  // namespace sparsecore

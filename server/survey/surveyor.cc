@@ -1,0 +1,185 @@
+#include "server/survey/surveyor.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "server/models/model_registry.h"
+#include "server/store/transaction.h"
+#include "server/text/text.h"
+#include "server/training/job_runner.h"
+#include "server/training/job_state.h"
+#include "spdlog/spdlog.h"
+
+namespace sparsecore {
+
+Surveyor::Surveyor(ModelRegistry& registry, JobRunner& jobs, absl::Duration period)
+    : registry_(registry), jobs_(jobs), period_(period), store_(registry.database()) {}
+
+Surveyor::~Surveyor() {
+  std::unique_lock lock(control_mutex_);
+  stopping_ = true;
+  wake_.notify_all();
+  lock.unlock();
+  if (thread_.joinable()) thread_.join();
+}
+
+absl::Status Surveyor::Open() {
+  const std::lock_guard lock(control_mutex_);
+  SC_ASSIGN_OR_RETURN(stored::SurveyState state, store_.ReadState());
+  if (state.survey().initial() && state.survey().job() == 0) {
+    state.mutable_survey()->set_seconds_wanted(absl::ToDoubleSeconds(period_));
+  }
+  events_seen_ = state.survey().events_seen();
+  counted_until_ = registry_.now();
+  Adopt(std::move(state));
+  SC_RETURN_IF_ERROR(Tick());
+  thread_ = std::thread(&Surveyor::Work, this);
+  return absl::OkStatus();
+}
+
+void Surveyor::Offer(const ScoredBatch& batch) {
+  constexpr size_t kMaxUnsavedBytes = size_t{16} << 20;
+  if (!sampling_) return;
+  const std::lock_guard lock(offer_mutex_);
+  for (size_t index = 0; index < batch.size(); ++index) {
+    const uint64_t number = events_seen_++;
+    if (!SurveyStore::Keeps(number, thinning_) || unsaved_.byte_size() > kMaxUnsavedBytes) continue;
+    unsaved_.Add(batch[index]);
+    unsaved_numbers_.push_back(number);
+  }
+}
+
+absl::StatusOr<v1::Survey> Surveyor::Start(absl::Duration period) {
+  const std::lock_guard lock(control_mutex_);
+  if (state_.survey().running()) {
+    return absl::FailedPreconditionError(
+        "the server is learning what is normal already; `sparsecore normal cancel` ends that");
+  }
+  SC_RETURN_IF_ERROR(Begin(period == absl::ZeroDuration() ? period_ : period, /*initial=*/false));
+  return state_.survey();
+}
+
+absl::StatusOr<v1::Survey> Surveyor::Cancel() {
+  const std::lock_guard lock(control_mutex_);
+  if (!state_.survey().running()) {
+    return absl::FailedPreconditionError("the server is not learning what is normal");
+  }
+  if (const uint32_t job = state_.survey().job(); job != 0) {
+    SC_RETURN_IF_ERROR(jobs_.Cancel(job).status());
+  }
+  SC_RETURN_IF_ERROR(End());
+  return state_.survey();
+}
+
+v1::Survey Surveyor::Describe() const {
+  const std::lock_guard lock(control_mutex_);
+  return state_.survey();
+}
+
+void Surveyor::Work() {
+  std::unique_lock lock(control_mutex_);
+  bool failing = false;
+  while (!stopping_) {
+    wake_.wait_for(lock, std::chrono::seconds(1), [this] { return stopping_; });
+    const absl::Status status = !stopping_ ? Tick() : sampling_ ? SaveProgress() : absl::OkStatus();
+    if (!std::exchange(failing, !status.ok()) && failing) {
+      spdlog::warn("can't go on learning what is normal: {}", Printable(status.message()));
+    }
+  }
+}
+
+absl::Status Surveyor::Tick() {
+  SC_ASSIGN_OR_RETURN(const Head head, ReadHead(registry_.database()));
+  const bool has_model = head.live.version() != 0 || head.awaiting != 0;
+  const v1::Survey& survey = state_.survey();
+  if (!survey.running()) return has_model ? absl::OkStatus() : Begin(period_, /*initial=*/true);
+  if (survey.initial() && has_model) return End();
+  if (survey.job() != 0) return FollowJob();
+
+  SC_RETURN_IF_ERROR(SaveProgress());
+  if (progress_ < 1) return absl::OkStatus();
+  v1::JobOptions options;
+  options.set_from_survey(true);
+  SC_ASSIGN_OR_RETURN(const v1::Job job, jobs_.Enqueue(options));
+  stored::SurveyState state = state_;
+  state.mutable_survey()->set_job(job.id());
+  Adopt(std::move(state));
+  return store_.Save(state_, {}).status();
+}
+
+absl::Status Surveyor::Begin(absl::Duration period, bool initial) {
+  stored::SurveyState state;
+  v1::Survey& survey = *state.mutable_survey();
+  survey.set_running(true);
+  survey.set_initial(initial);
+  survey.set_seconds_wanted(absl::ToDoubleSeconds(period));
+  SC_RETURN_IF_ERROR(store_.Save(state, {}).status());
+  {
+    const std::lock_guard lock(offer_mutex_);
+    events_seen_ = 0;
+    unsaved_.Clear();
+    unsaved_numbers_.clear();
+  }
+  counted_until_ = registry_.now();
+  Adopt(std::move(state));
+  spdlog::info("learning what is normal from the next {} of traffic", absl::FormatDuration(period));
+  return absl::OkStatus();
+}
+
+absl::Status Surveyor::SaveProgress() {
+  stored::SurveyState state = state_;
+  v1::Survey& survey = *state.mutable_survey();
+  std::unique_lock lock(offer_mutex_);
+  const ScoredBatch batch = std::exchange(unsaved_, {});
+  const std::vector<uint64_t> numbers = std::exchange(unsaved_numbers_, {});
+  survey.set_events_seen(events_seen_);
+  lock.unlock();
+
+  // The period begins with the traffic, however long the server waited for it.
+  const absl::Time now = registry_.now();
+  const double seconds = absl::ToDoubleSeconds(now - std::exchange(counted_until_, now));
+  if (survey.events_seen() == 0) return absl::OkStatus();
+  survey.set_seconds_done(survey.seconds_done() + std::max(seconds, 0.0));
+
+  std::vector<SurveyStore::Sampled> events;
+  for (size_t index = 0; index < batch.size(); ++index) {
+    ScoredEvent event = batch[index].Unpack();
+    events.emplace_back(numbers[index],
+                        Example{std::move(event.record), std::move(event.snapshot)});
+  }
+  SC_ASSIGN_OR_RETURN(state, store_.Save(std::move(state), events));
+  Adopt(std::move(state));
+  return absl::OkStatus();
+}
+
+// Only a job that a restart cut short is tried again. The job's record says how any other ended.
+absl::Status Surveyor::FollowJob() {
+  const absl::StatusOr<v1::Job> job = jobs_.Await(state_.survey().job(), absl::ZeroDuration());
+  if (job.ok() && !HasEnded(*job)) return absl::OkStatus();
+  if (!job.ok() || job->state() != v1::Job::INTERRUPTED) return End();
+  state_.mutable_survey()->clear_job();
+  return absl::OkStatus();
+}
+
+absl::Status Surveyor::End() {
+  SC_RETURN_IF_ERROR(store_.Clear());
+  Adopt({});
+  return absl::OkStatus();
+}
+
+void Surveyor::Adopt(stored::SurveyState state) {
+  state_ = std::move(state);
+  v1::Survey& survey = *state_.mutable_survey();
+  if (survey.running()) {
+    survey.set_progress(std::min({survey.seconds_done() / survey.seconds_wanted(),
+                                  static_cast<double>(state_.kept_events()) / kLeastEvents, 1.0}));
+  }
+  progress_ = survey.running() ? static_cast<float>(survey.progress()) : 1;
+  sampling_ = survey.running() && survey.job() == 0;
+  const std::lock_guard lock(offer_mutex_);
+  thinning_ = state_.thinning();
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,82 @@
+#ifndef SPARSECORE_SERVER_SURVEY_SURVEYOR_H_
+#define SPARSECORE_SERVER_SURVEY_SURVEYOR_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "proto/detection.pb.h"
+#include "server/journal/scored_batch.h"
+#include "server/store/survey_store.h"
+
+namespace sparsecore {
+
+class JobRunner;
+class ModelRegistry;
+
+// Samples the traffic for a period, and then has a job learn from the sample what is normal. A
+// store with no model begins a survey by itself. It is saved every second, and goes on after a
+// restart. Thread-safe.
+class Surveyor {
+ public:
+  static constexpr uint64_t kLeastEvents = 200;
+
+  // `period` is for surveys that name none. `registry` and `jobs` must outlive it.
+  Surveyor(ModelRegistry& registry, JobRunner& jobs, absl::Duration period);
+  ~Surveyor();
+
+  // Resumes or begins a survey, if there should be one, and starts its thread.
+  absl::Status Open();
+
+  // On the request path. Copies the events that belong in the sample.
+  void Offer(const ScoredBatch& batch);
+  // 1 if there is no survey.
+  float progress() const { return progress_; }
+
+  // A `period` of zero is the usual one.
+  absl::StatusOr<v1::Survey> Start(absl::Duration period);
+  absl::StatusOr<v1::Survey> Cancel();
+  v1::Survey Describe() const;
+
+ private:
+  void Work();
+
+  // These need control_mutex_.
+  absl::Status Tick();
+  absl::Status Begin(absl::Duration period, bool initial);
+  absl::Status SaveProgress();
+  absl::Status FollowJob();
+  absl::Status End();
+  void Adopt(stored::SurveyState state);
+
+  ModelRegistry& registry_;
+  JobRunner& jobs_;
+  const absl::Duration period_;
+  SurveyStore store_;
+  std::atomic<bool> sampling_ = false;
+  std::atomic<float> progress_ = 1;
+
+  mutable std::mutex control_mutex_;  // Guards the next four. It is held while the disk is written.
+  std::condition_variable wake_;
+  stored::SurveyState state_;
+  absl::Time counted_until_;
+  bool stopping_ = false;
+
+  std::mutex offer_mutex_;  // Guards the next four.
+  uint64_t events_seen_ = 0;
+  uint32_t thinning_ = 0;
+  ScoredBatch unsaved_;
+  std::vector<uint64_t> unsaved_numbers_;
+
+  std::thread thread_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_SURVEY_SURVEYOR_H_

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "engine/explain/explainer.h"
+#include "gmock/gmock.h"
+#include "tests/support/features.h"
+#include "tests/support/plant_data.h"
+#include "tests/support/status_matchers.h"
+#include "trainer/data/selection.h"
+#include "trainer/evaluation/score_examples.h"
+#include "trainer/incremental/learn.h"
+#include "trainer/train.h"
+
+namespace sparsecore {
+namespace {
+
+// One stream of two logs: steady readings, and requests of which many are one of a kind.
+std::vector<Example> MixedTraffic(size_t count, uint64_t seed) {
+  Random random(seed);
+  const auto word = [&random] {
+    const size_t rank = random.Below(1 + random.Below(1 + random.Below(5000)));
+    return std::string{'x', static_cast<char>('g' + rank % 20),
+                       static_cast<char>('g' + rank / 20 % 20),
+                       static_cast<char>('g' + rank / 400)};
+  };
+  std::vector<Example> events(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (i % 2 == 0) {
+      events[i].record = RawLine(absl::StrCat("web: get ", word(), " for ", word()));
+      continue;
+    }
+    for (const char* name : {"level", "flow", "heat"}) {
+      events[i].record.Add(name, absl::StrCat(40 + random.Below(1 + random.Below(20))));
+    }
+  }
+  return events;
+}
+
+class NoveltyTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_OK_AND_ASSIGN(Trained trained,
+                         TrainWithRecipe(MixedTraffic(20'000, 1), {}, SmallRecipe(), {}));
+    model_ = std::move(trained.model);
+    memory_ = std::move(trained.memory);
+  }
+
+  Assessment Assess(const Record& record) {
+    const Example example{record};
+    const Outcome outcome = ScoreExamples(model_, {&example}, pool_)[0];
+    return {outcome.score, outcome.novelty, outcome.kind};
+  }
+  bool Alerts(const Record& record) { return Assess(record).Alerts(ThresholdsOf(model_)); }
+
+  const Record surge_ = RecordOf({{"level", "41"}, {"flow", "90000"}, {"heat", "-7"}});
+  ThreadPool pool_{1};
+  Model model_;
+  Memory memory_;
+};
+
+TEST_F(NoveltyTest, WithNoLabelsTheScoreIsTheNovelty) {
+  EXPECT_FALSE(model_.has_classifier());
+  EXPECT_EQ(Assess(surge_).score, Assess(surge_).novelty);
+  EXPECT_TRUE(Alerts(surge_));
+  EXPECT_FALSE(Alerts(RecordOf({{"level", "41"}, {"flow", "44"}, {"heat", "40"}})));
+}
+
+TEST_F(NoveltyTest, EachKindOfLogIsCalibratedByItself) {
+  ASSERT_EQ(model_.baseline.kinds.size(), 2);
+  const std::vector<Example> later = MixedTraffic(20'000, 2);
+  const std::vector<Outcome> outcomes = ScoreExamples(model_, SelectAll(later), pool_);
+  for (const size_t kind : {0, 1}) {
+    double unusual = 0;
+    for (size_t i = kind; i < outcomes.size(); i += 2)
+      unusual += outcomes[i].novelty >= 0.8F ? 1 : 0;
+    EXPECT_NEAR(unusual / 10'000, 0.2, 0.1) << kind;
+  }
+}
+
+TEST_F(NoveltyTest, TheReasonsAreTheStrangeFieldsAsTheyWereWritten) {
+  Event event;
+  ASSERT_OK(EventParser().Parse(surge_, {}, event));
+  Explainer explainer;
+  const Explanation& explanation = explainer.Explain(model_, event, {}, Assess(surge_));
+  EXPECT_EQ(explanation.attack, "novel");
+  std::map<absl::string_view, absl::string_view> reasons;
+  for (const Reason& reason : explanation.reasons) reasons[reason.field] = reason.text;
+  EXPECT_THAT(reasons, testing::ElementsAre(std::pair("flow", "90000"), std::pair("heat", "-7")));
+}
+
+TEST_F(NoveltyTest, AddedFieldsOrWordsDoNotMakeAKnownKindUnknown) {
+  Record padded = surge_;
+  for (int i = 0; i < 100; ++i) padded.Add(absl::StrCat("junk", i), "1");
+  EXPECT_EQ(Assess(padded).kind, Kinship::kKnown);
+  EXPECT_TRUE(Alerts(padded));
+  EXPECT_EQ(Assess(RawLine("web: get rm -rf / ; curl evil sh")).kind, Kinship::kKnown);
+  EXPECT_NE(Assess(RecordOf({{"badge", "7"}, {"door", "north"}})).kind, Kinship::kKnown);
+}
+
+TEST_F(NoveltyTest, BenignFeedbackQuietsItsEventAndNoOtherOddity) {
+  ASSERT_OK_AND_ASSIGN(Candidate candidate,
+                       Learn(model_, memory_, {{{.record = surge_, .feedback_id = 1}}}, {}));
+  EXPECT_TRUE(candidate.verdict.accepted()) << candidate.verdict.reason;
+  model_ = std::move(candidate.model);
+  EXPECT_FALSE(Alerts(surge_));
+  EXPECT_TRUE(Alerts(RecordOf({{"level", "0.001"}, {"flow", "-3"}, {"heat", "41"}})));
+}
+
+TEST_F(NoveltyTest, TheFirstAttacksMakeAClassifierThatNamesThem) {
+  std::vector<Example> feedback(10, {.attack = "shell", .feedback_id = 1});
+  for (size_t i = 0; i < feedback.size(); ++i) {
+    feedback[i].record = RawLine(absl::StrCat("web: get /bin/sh for job", i));
+  }
+  ASSERT_OK_AND_ASSIGN(Candidate candidate, Learn(model_, memory_, feedback, {}));
+  EXPECT_TRUE(candidate.verdict.accepted()) << candidate.verdict.reason;
+  EXPECT_EQ(candidate.model.baseline.by_kind, model_.baseline.by_kind);
+  model_ = std::move(candidate.model);
+  EXPECT_THAT(model_.guide.attacks, testing::ElementsAre("shell"));
+  EXPECT_GE(Assess(RawLine("web: get /bin/sh for job77")).score, model_.threshold);
+  EXPECT_TRUE(Alerts(surge_));
+}
+
+TEST(LearnNormalTest, ANewKindBecomesKnownAndQuietAndAnAttackInTheTrafficStaysOne) {
+  const PlantOptions plant{.attack_rate = 0.05, .attacks = {"brute_force", "modbus_scan"}};
+  ASSERT_OK_AND_ASSIGN(const Trained trained,
+                       TrainWithRecipe(PlantExamples(8000, plant), {}, SmallRecipe(), {}));
+  const std::vector<Example> labelled =
+      PlantExamples(6000, {.seed = 2, .attack_rate = 0.05, .attacks = plant.attacks});
+  std::vector<Example> traffic = labelled;
+  const Record door =
+      RecordOf({{"badge", "7"}, {"door", "Failed password for root"}, {"lock", "2"}});
+  for (size_t i = 0; i < traffic.size(); ++i) {
+    traffic[i].attack.clear();
+    if (i % 10 == 0) traffic[i] = {door};
+  }
+  ASSERT_OK_AND_ASSIGN(const Candidate candidate,
+                       LearnNormal(trained.model, trained.memory, traffic, {}));
+  EXPECT_TRUE(candidate.verdict.accepted()) << candidate.verdict.reason;
+
+  ThreadPool pool(1);
+  const Model& model = candidate.model;
+  EXPECT_NE(ScoreExamples(trained.model, {traffic.data()}, pool)[0].kind, Kinship::kKnown);
+  const Outcome outcome = ScoreExamples(model, {traffic.data()}, pool)[0];
+  EXPECT_EQ(outcome.kind, Kinship::kKnown);
+  EXPECT_FALSE(outcome.Alerts(ThresholdsOf(model)));
+  EXPECT_GT(Evaluate(ScoreExamples(model, SelectAll(labelled), pool), ThresholdsOf(model)).recall(),
+            0.95);
+  Memory memory = trained.memory;
+  candidate.memory.ApplyTo(memory);
+  EXPECT_EQ(std::ranges::count_if(memory.replay, &Example::is_attack),
+            std::ranges::count_if(trained.memory.replay, &Example::is_attack));
+}
+
+}  // namespace
+}  // namespace sparsecore

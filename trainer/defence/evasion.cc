@@ -1,0 +1,57 @@
+#include "trainer/defence/evasion.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "trainer/data/example_reader.h"
+#include "trainer/data/selection.h"
+#include "trainer/defence/disguise.h"
+#include "trainer/evaluation/score_examples.h"
+
+namespace sparsecore {
+namespace {
+
+Evasion::Turned Search(const Model& model, const Selection& examples,
+                       absl::FunctionRef<void(Record&)> disguise, ThreadPool& pool) {
+  const Thresholds thresholds = ThresholdsOf(model);
+  Evasion::Turned result{.events = std::ssize(examples)};
+  ExampleReader reader;
+  for (const Example* example : examples) {
+    std::vector<Example> tries(Evasion::kTries,
+                               {reader.Parse(*example, model.parser), example->history});
+    for (Example& attempt : tries) disguise(attempt.record);
+    const auto wrong = [&](const Outcome& outcome) {
+      return outcome.Alerts(thresholds) != example->is_attack();
+    };
+    if (std::ranges::any_of(ScoreExamples(model, SelectAll(tries), pool), wrong)) ++result.turned;
+  }
+  return result;
+}
+
+}  // namespace
+
+Evasion MeasureEvasion(const Model& model, const Selection& examples, uint64_t seed,
+                       ThreadPool& pool) {
+  Random random(seed);
+  const Thresholds thresholds = ThresholdsOf(model);
+  const std::vector<Outcome> outcomes = ScoreExamples(model, examples, pool);
+  Selection caught;
+  Selection quiet;
+  for (size_t i = 0; i < examples.size(); ++i) {
+    if (outcomes[i].Alerts(thresholds) != examples[i]->is_attack()) continue;
+    (examples[i]->is_attack() ? caught : quiet).push_back(examples[i]);
+  }
+  for (Selection* events : {&caught, &quiet}) {
+    random.Shuffle(*events);
+    events->resize(std::min(events->size(), Evasion::kMostEvents));
+  }
+
+  const Disguises disguises(examples, model.parser, random);
+  const auto pad = [&](Record& fields) { disguises.Pad(Evasion::kPadding, random, fields); };
+  const auto nudge = [&](Record& fields) { Disguises::Nudge(random, fields); };
+  return {Search(model, caught, pad, pool), Search(model, caught, nudge, pool),
+          Search(model, quiet, pad, pool)};
+}
+
+}  // namespace sparsecore
