@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting, the shell scripts and, with clang-tidy, all C++. Build first: clang-tidy needs
+# Checks formatting, the scripts and, with clang-tidy, all C++. Build first: clang-tidy needs
 # the compile commands and the generated headers in build/, or in BUILD_DIR if that is set.
 #
 #   scripts/lint.sh [PATTERN]    tidies only the translation units whose paths match
@@ -20,6 +20,10 @@ sources \( -name '*.cc' -o -name '*.h' -o -name '*.proto' \) |
   xargs -0 clang-format --dry-run --Werror || failed+=(clang-format)
 
 sources \( -name '*.sh' -o -path ./.ci/run \) | xargs -0 shellcheck || failed+=(shellcheck)
+
+python=$(scripts/python_env.sh lint ruff==0.8.4 mypy==1.14.0 numpy==2.1.3)
+{ "$python/ruff" check --quiet && "$python/ruff" format --quiet --diff; } || failed+=(ruff)
+"$python/mypy" --no-error-summary || failed+=(mypy)
 
 # Most of clang-tidy's time goes on other people's headers, so it reads the unity build's units, each
 # of which includes many of our files. Generated code and libraries are system headers, and so are

@@ -78,7 +78,7 @@ class JournalTest : public testing::Test {
     batch.outcome(0) = {.score = 0.25F, .model_version = 3, .alert = alert};
     journal_->Add(batch);
     const EventId id = batch.outcome(0).id;
-    return {id.ToString(), record, snapshot, 0.25F, alert, 3, id.time()};
+    return {id.ToString(), record, snapshot, 0.25F, alert, 3, "", id.time()};
   }
 
   std::string AddAlert(size_t bytes = 10) { return Add(LineOf(std::string(bytes, 'x')), true).id; }

@@ -9,13 +9,13 @@ namespace sparsecore {
 namespace {
 
 // A row's or block's squared norm, and its place in the mask, which also breaks ties.
-using Candidate = std::pair<float, uint32_t>;
+using RankedUnit = std::pair<float, uint32_t>;
 
-Candidate Rank(std::span<const float> values, size_t place) {
+RankedUnit Rank(std::span<const float> values, size_t place) {
   return {std::inner_product(values.begin(), values.end(), values.begin(), 0.0F), place};
 }
 
-void MarkLargest(std::vector<Candidate> candidates, size_t count, std::vector<bool>& mask) {
+void MarkLargest(std::vector<RankedUnit> candidates, size_t count, std::vector<bool>& mask) {
   const auto end = candidates.begin() + std::min<ptrdiff_t>(count, std::ssize(candidates));
   std::nth_element(candidates.begin(), end, candidates.end(), std::greater());
   for (auto it = candidates.begin(); it != end; ++it) mask[it->second] = true;
@@ -56,7 +56,7 @@ Mask KeepLargest(const Weights& weights, const Budget& budget) {
   Mask mask = Mask::Filled(weights.shape, false);
 
   const EmbeddingTable& table = weights.embedding;
-  std::vector<Candidate> rows;
+  std::vector<RankedUnit> rows;
   for (size_t channel = 0; channel < table.channels(); ++channel) {
     const uint32_t slot = table.slots[channel];
     if (slot != EmbeddingTable::kPruned) rows.push_back(Rank(table.row(slot), channel));
@@ -65,7 +65,7 @@ Mask KeepLargest(const Weights& weights, const Budget& budget) {
 
   for (size_t i = 0; i < weights.matrices.size(); ++i) {
     const BlockMatrix& matrix = weights.matrices[i];
-    std::vector<Candidate> blocks;
+    std::vector<RankedUnit> blocks;
     for (size_t band = 0; band < matrix.bands(); ++band) {
       for (size_t block = matrix.starts[band]; block < matrix.starts[band + 1]; ++block) {
         blocks.push_back(Rank({&matrix.values[block * kBlockHeight], kBlockHeight},
