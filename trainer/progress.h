@@ -8,7 +8,7 @@ namespace sparsecore {
 
 struct Progress {
   int64_t step = 0;
-  int64_t steps = 0;  // May grow, when sparsity steps back.
+  int64_t steps = 0;  // May change, as when sparsity steps back.
   double loss = 0;
   double sparsity = 0;  // Overall.
 };

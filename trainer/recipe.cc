@@ -33,7 +33,7 @@ Recipe Recipe::For(Preset preset) {
                     .heads = 4,
                     .feed_forward = 128,
                     .head_width = 64},
-          .max_tokens = 24,
+          .max_tokens = 16,
           .batch = 128,
           .epochs = 3,
           .least_steps = 2000,
@@ -53,7 +53,7 @@ StepOptions Recipe::StepFor(Defence defence) const {
   }
   if (defence >= Defence::kPadding) {
     step.pad_attacks = 0.35;
-    step.pad_normal = 0.7;
+    step.pad_normal = 0.55;
   }
   return step;
 }

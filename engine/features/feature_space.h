@@ -21,7 +21,8 @@ struct FeatureSpace {
 
   uint32_t version = kFeaturiserVersion;
   size_t channels = 128'547;
-  size_t max_tokens = kMaxTokens;  // With fewer, more fields share a token, and scoring is faster.
+  // Not counting those of earlier events. With fewer, more fields share one, and scoring is faster.
+  size_t max_tokens = kMaxTokens;
 
   // For each quantity that training saw, its quantiles, strictly rising.
   absl::flat_hash_map<uint64_t, std::vector<double>> knots;

@@ -59,7 +59,8 @@ class FeatureWalk {
 
   void Run() {
     first_part_token_ = 1 + snapshot_.depth;
-    part_tokens_ = std::min(digest_.parts(), space_.max_tokens - first_part_token_);
+    part_tokens_ =
+        std::min({digest_.parts(), space_.max_tokens - 1, kMaxTokens - first_part_token_});
     sink_.Begin(first_part_token_ + part_tokens_);
     sink_.Part(kWholeEvent);
     sink_.Flag(0, Combine(0, Facet::kCls), 1);
@@ -92,6 +93,10 @@ class FeatureWalk {
 
  private:
   static constexpr float kTrigramWeight = 0.5F;
+  // One odd character in a value may be all that shows, so the trigrams of a long piece share the
+  // weight of a short one's, and must not drown it.
+  static constexpr float kShortPieceBytes = 16;
+  static constexpr float kAssignedWeight = 3;
 
   size_t NextToken() { return first_part_token_ + next_part_++ * part_tokens_ / digest_.parts(); }
 
@@ -149,7 +154,7 @@ class FeatureWalk {
       sink_.Value(token, Combine(field.name, Facet::kPiece), HashBytes(text));
       Trigrams(token, text);
       ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
-        sink_.Flag(token, Combine(name, Facet::kAssigned, kind), 1);
+        sink_.Flag(token, Combine(name, Facet::kAssigned, kind), kAssignedWeight);
       });
     }
   }
@@ -171,11 +176,13 @@ class FeatureWalk {
   }
 
   void Trigrams(size_t token, absl::string_view text) {
+    const float weight =
+        kTrigramWeight * std::min(1.0F, kShortPieceBytes / static_cast<float>(text.size()));
     uint32_t window = static_cast<uint8_t>(text[0]);
     for (size_t end = 1; end <= text.size(); ++end) {
       const uint8_t next = end < text.size() ? text[end] : 0;
       window = (window << 8 | next) & 0xffffff;
-      sink_.Flag(token, Combine(window, Facet::kTrigram), kTrigramWeight);
+      sink_.Flag(token, Combine(window, Facet::kTrigram), weight);
     }
   }
 

@@ -30,7 +30,7 @@ std::optional<size_t> FindSentence(const Record& fields) {
 }  // namespace
 
 Disguises::Disguises(const Selection& examples, const ParserSettings& parser, Random& random) {
-  constexpr size_t kLenders = 4000;
+  constexpr size_t kLenders = 2000;
   constexpr size_t kMostLentBytes = 2048;  // By one event.
   std::vector<std::string> written;
   std::vector<std::string> bare;

@@ -81,8 +81,8 @@ void Descend(const Terms& terms, size_t column, float rate, std::span<const floa
 }  // namespace
 
 AttackGuide FitGuide(const Model& model, const Selection& examples, Random& random) {
-  constexpr Quota kSample = {.normal = 3000, .attacks = 3000};
-  constexpr int kSteps = 12'000;
+  constexpr Quota kSample = {.normal = 2000, .attacks = 2000};
+  constexpr int kSteps = 8000;
   constexpr float kRate = 4;
 
   auto groups = GroupByAttack(BalancedSample(examples, kSample, random));

@@ -22,6 +22,7 @@ namespace {
 // The rehearsal is reviewed between phases. Rows are pruned halfway, which leaves time to recover.
 constexpr int kPhases = 4;
 constexpr int kStepsPerPhase = 80;
+constexpr int kStepsPerEasyPhase = 20;  // If the first has all but finished the work.
 constexpr size_t kFeedbackPerBatch = 16;
 constexpr size_t kReplayPerBatch = 48;
 
@@ -31,7 +32,7 @@ class FeedbackLessons {
  public:
   FeedbackLessons(const Model& live, const Selection& feedback, const Selection& replay,
                   uint64_t seed, ThreadPool& pool)
-      : replay_(replay), random_(seed), sampler_(feedback, random_.Next()) {
+      : feedback_(feedback), replay_(replay), random_(seed), sampler_(feedback, random_.Next()) {
     constexpr float kMargin = 3;  // In log-odds.
     const float centre = LogOdds(ThresholdsOf(live).score);
     const std::vector<Outcome> outcomes = ClassifyExamples(live, feedback, pool);
@@ -54,9 +55,18 @@ class FeedbackLessons {
     }
   }
 
+  bool AllLearnt(const Model& model, ThreadPool& pool) const {
+    const float centre = LogOdds(ThresholdsOf(model).score);
+    return std::ranges::all_of(
+        ClassifyExamples(model, feedback_, pool), [&](const Outcome& outcome) {
+          return (LogOdds(outcome.score) - centre) * (outcome.attack.empty() ? -1.0F : 1.0F) > 1;
+        });
+  }
+
   void EaseOff() { weight_ /= 2; }
 
  private:
+  const Selection& feedback_;
   const Selection& replay_;
   Random random_;
   Sampler sampler_;
@@ -135,20 +145,27 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
   Progress at{.steps = int64_t{kPhases} * kStepsPerPhase,
               .sparsity = MeasureSparsity(live.weights).overall};
 
+  int steps = kStepsPerPhase;
   for (int phase = 0; phase < kPhases; ++phase) {
     if (phase == kPhases / 2) {
       model.weights = Resparsified(model.weights, choice.use, live.weights.embedding.live_rows());
     }
-    // The first review comes before the rehearsal has had any chance to mend what it finds.
-    if (options.rehearse && phase > 0 && rehearsal.Review(model) > kWorryingFalseAlerts &&
-        phase > 1) {
-      lessons.EaseOff();
+    if (options.rehearse && phase > 0) {
+      const bool worrying = rehearsal.Review(model) > kWorryingFalseAlerts;
+      // The first review comes before the rehearsal has had any chance to mend what it finds.
+      if (worrying && phase > 1) lessons.EaseOff();
+      if (!worrying && phase == 1 && lessons.AllLearnt(model, pool)) {
+        steps = kStepsPerEasyPhase;
+        at.steps = at.step + int64_t{kPhases - 1} * steps;
+      }
     }
-    for (int i = 0; i < kStepsPerPhase; ++i) {
+    for (int i = 0; i < steps; ++i, ++at.step) {
       lessons.Draw(std::span(batch).first(kFeedbackPerBatch));
       rehearsal.Draw(std::span(batch).subspan(kFeedbackPerBatch));
-      const float left = 1 - static_cast<float>(at.step++) / static_cast<float>(at.steps);
-      at.loss = step.Run(batch, options.rates.Times(std::min(1.0F, 2 * left)), optimiser, model);
+      const float phases_left =
+          static_cast<float>(kPhases - phase) - static_cast<float>(i) / static_cast<float>(steps);
+      at.loss =
+          step.Run(batch, options.rates.Times(std::min(1.0F, phases_left / 2)), optimiser, model);
       if (!std::isfinite(at.loss)) {
         return absl::InternalError("training diverged; try another --seed");
       }
