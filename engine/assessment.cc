@@ -8,7 +8,7 @@
 namespace sparsecore {
 
 Assessment FirstLook::Conclude(const Model& model, float logit) const {
-  return {model.has_classifier() ? Sigmoid(pull.Smooth(logit)) : novelty, novelty, kind};
+  return {model.has_classifier() ? Sigmoid(pull.Smooth(logit)) : novelty, novelty, kind, legible};
 }
 
 FirstLook Assessor::Look(const Model& model, const Digest& digest, const Snapshot& snapshot) {
@@ -27,7 +27,8 @@ FirstLook Assessor::Look(const Model& model, const Digest& digest, const Snapsho
   const bool calibrated = kind && !baseline.by_kind[*kind].empty();
   double share = (calibrated ? baseline.by_kind[*kind] : baseline.all_kinds)
                      .ShareAt(baseline.Strangeness(observations_));
-  if (!kind && baseline.IsForeign(observations_)) {
+  if (const float foreign = kind ? 0 : baseline.ForeignShare(observations_); foreign > 1.0F / 3) {
+    look.legible = model.has_classifier() && foreign <= 0.5F;
     look.kind = Kinship::kReported;
     share = 0;
   }

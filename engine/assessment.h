@@ -19,10 +19,16 @@ struct Assessment {
   // The share of its kind's normal events that are less strange than it.
   float novelty = 0;
   Kinship kind = Kinship::kKnown;
+  // The score counts. It does for an unknown kind too if most of the event's words are known, or a
+  // relay's new header would hide every attack behind it.
+  bool legible = true;
 
+  bool IsKnownAttack(const Thresholds& thresholds) const {
+    return legible && score >= thresholds.score;
+  }
   bool Alerts(const Thresholds& thresholds) const {
-    if (kind != Kinship::kKnown) return kind == Kinship::kNew;
-    return score >= thresholds.score || novelty >= thresholds.novelty;
+    return IsKnownAttack(thresholds) || kind == Kinship::kNew ||
+           (kind == Kinship::kKnown && novelty >= thresholds.novelty);
   }
 
   bool operator==(const Assessment&) const = default;
@@ -35,6 +41,7 @@ struct FirstLook {
 
   float novelty = 0;
   Kinship kind = Kinship::kKnown;  // Only a History can tell that an unknown one is new.
+  bool legible = true;
   Neighbours::Pull pull;
 };
 

@@ -5,7 +5,6 @@ sparsecore_library(sparsecore_trainer
     data/example.cc
     data/example_reader.cc
     data/file_tally.cc
-    data/outliers.cc
     data/sampler.cc
     data/selection.cc
     defence/disguise.cc

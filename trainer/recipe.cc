@@ -36,7 +36,7 @@ Recipe Recipe::For(Preset preset) {
           .max_tokens = 16,
           .batch = 128,
           .epochs = 3,
-          .least_steps = 2000,
+          .least_steps = 1600,
           .most_steps = 12'000,
           .rates = {.embedding = 5e-3F, .matrices = 1e-2F, .weight_decay = 0.02F}};
 }

@@ -13,7 +13,6 @@
 #include "engine/model/sparsity.h"
 #include "trainer/data/channel_counts.h"
 #include "trainer/data/example_reader.h"
-#include "trainer/data/outliers.h"
 #include "trainer/data/sampler.h"
 #include "trainer/data/selection.h"
 #include "trainer/defence/smoothing.h"
@@ -50,9 +49,6 @@ absl::Status CheckEnoughNormal(std::span<const Example> examples) {
   }
   return absl::OkStatus();
 }
-
-constexpr size_t kMostOutliers = 20'000;
-constexpr double kOutlierShare = 0.3;  // Of the attacks that are drawn.
 
 class TrainingRun {
  public:
@@ -113,9 +109,6 @@ class TrainingRun {
     const Disguises disguises(split_.training, model_.parser, random_);
     TrainingStep step(recipe_.StepFor(options_.defence), random_.Next(), pool_, &disguises);
     Sampler sampler(split_.training, random_.Next());
-    const size_t draws = timetable_.steps_left() * recipe_.batch;
-    const std::vector<Example> outliers =
-        MakeOutliers(model_, split_.training, std::min(draws / 10, kMostOutliers), random_);
     // Checked after every stage, so kept to a fraction of a stage's cost.
     const size_t probe_size = std::min<size_t>(timetable_.steps_per_stage() * recipe_.batch, 4096);
     probe_ = BalancedSample(split_.validation, {probe_size * 3 / 4, probe_size / 4}, random_);
@@ -127,11 +120,8 @@ class TrainingRun {
       if (!options_.dense) progress.sparsity = MeasureSparsity(model_.weights).overall;
       for (int64_t i = 0; i < timetable_.steps_per_stage(); ++i) {
         for (Lesson& lesson : batch) {
-          const Example* example = &sampler.Next();
-          if (example->is_attack() && !outliers.empty() && random_.Chance(kOutlierShare)) {
-            example = &outliers[random_.Below(outliers.size())];
-          }
-          lesson = {example, Target::ForLabel(example->is_attack())};
+          const Example& example = sampler.Next();
+          lesson = {&example, Target::ForLabel(example.is_attack())};
         }
         const double loss =
             step.Run(batch, recipe_.rates.Times(timetable_.RateFactor(i)), optimiser, model_);

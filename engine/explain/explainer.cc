@@ -11,7 +11,7 @@ const Explanation& Explainer::Explain(const Model& model, const Event& event,
   evidence_.assign(digest_.parts() + 2, 0);
   const Thresholds thresholds = ThresholdsOf(model);
   const bool alerts = assessment.Alerts(thresholds);
-  const bool known = assessment.kind == Kinship::kKnown && assessment.score >= thresholds.score;
+  const bool known = assessment.IsKnownAttack(thresholds);
   absl::string_view attack = kNovelAttack;
   if (!model.guide.attacks.empty() && (known || !alerts)) {
     attack = WeighForAttack(model, snapshot);

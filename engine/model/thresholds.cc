@@ -20,7 +20,11 @@ Thresholds ThresholdsOf(const Model& model, const AlertBudget& budget) {
   const float novelty = std::max(static_cast<float>(1 - novelty_share / 1e6), 1e-6F);
   if (!model.has_classifier()) return {novelty, novelty};
   if (!budget.total || model.normal_logits.empty()) return {model.threshold, novelty};
-  return {Sigmoid(model.normal_logits.ValueAt((*budget.total - novelty_share) / 1e6)), novelty};
+  // Scores stop short of 1, so an extrapolation from few events could pass those of all attacks.
+  const TailCurve& normal = model.normal_logits;
+  const float highest = std::max(normal.values.back() + 0.1F, LogOdds(0.99F));
+  return {Sigmoid(std::min(normal.ValueAt((*budget.total - novelty_share) / 1e6), highest)),
+          novelty};
 }
 
 Thresholds ThresholdsOf(const Model& model) { return ThresholdsOf(model, model.budget); }

@@ -39,7 +39,7 @@ float Baseline::Strangeness(std::span<const Observation> observations) const {
   return std::sqrt(squares);
 }
 
-bool Baseline::IsForeign(std::span<const Observation> observations) const {
+float Baseline::ForeignShare(std::span<const Observation> observations) const {
   size_t parts = 0;
   size_t foreign = 0;
   uint32_t last_foreign = kHistoryPart;
@@ -50,7 +50,7 @@ bool Baseline::IsForeign(std::span<const Observation> observations) const {
     last_foreign = observation.part;
     ++foreign;
   }
-  return 3 * foreign > parts;
+  return static_cast<float>(foreign) / static_cast<float>(std::max<size_t>(parts, 1));
 }
 
 }  // namespace sparsecore

@@ -40,8 +40,8 @@ struct Baseline {
   // The root of the sum of the squared surprisals: one shock outweighs several mild surprises.
   float Strangeness(std::span<const Observation> observations) const;
 
-  // Whether more than a third of an event's parts have a name or a word that is not in `answers`.
-  bool IsForeign(std::span<const Observation> observations) const;
+  // The share of an event's parts that have a name or a word that is not in `answers`.
+  float ForeignShare(std::span<const Observation> observations) const;
 
   bool empty() const { return all_kinds.empty(); }
 

@@ -1,9 +1,14 @@
+#include <functional>
+
 #include "engine/base/status.h"
 #include "engine/model/forward.h"
 #include "server/metrics/traffic_meter.h"
 #include "server/models/version_info.h"
 #include "server/rpc/admin_service.h"
+#include "server/store/memories.h"
 #include "server/survey/surveyor.h"
+#include "trainer/data/selection.h"
+#include "trainer/evaluation/score_examples.h"
 
 namespace sparsecore {
 namespace {
@@ -33,6 +38,14 @@ absl::Status AdminService::ReportBudget(v1::BudgetReport& report) const {
     report.set_score_false_alerts(
         model.budget.total ? *model.budget.total - report.novelty_false_alerts()
                            : 1e6 * model.normal_logits.ShareAt(LogOdds(thresholds.score)));
+    report.set_extrapolated(model.budget.total &&
+                            report.score_false_alerts() < 1e6 * model.normal_logits.shares.back());
+  }
+  SC_ASSIGN_OR_RETURN(const StoredMemory stored, ReadMemory(registry_.database(), info.version()));
+  Selection attacks = SelectAll(stored.memory.guard);
+  std::erase_if(attacks, std::not_fn(&Example::is_attack));
+  if (ThreadPool pool(1); !attacks.empty()) {
+    report.set_guard_recall(Evaluate(ScoreExamples(model, attacks, pool), thresholds).recall());
   }
   return absl::OkStatus();
 }

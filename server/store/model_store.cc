@@ -92,8 +92,8 @@ absl::StatusOr<v1::Activation> ModelStore::Live() const {
   if (head.live.version() != 0) return head.live;
   return absl::NotFoundError(
       absl::StrCat("the store in ", database_.path(),
-                   " has no model yet; add one with `sparsecore train`, or let "
-                   "`sparsecore serve` learn one from the traffic"));
+                   " has no model yet; add one with `sparsecore train`, or wait for "
+                   "a server to learn one (see `sparsecore normal status`)"));
 }
 
 absl::StatusOr<v1::Activation> ModelStore::RollbackTarget() const {

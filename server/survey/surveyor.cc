@@ -66,6 +66,7 @@ absl::StatusOr<v1::Survey> Surveyor::Cancel() {
   if (!state_.survey().running()) {
     return absl::FailedPreconditionError("the server is not learning what is normal");
   }
+  if (state_.survey().initial()) spdlog::info("there is no model, so learning starts again");
   if (const uint32_t job = state_.survey().job(); job != 0) {
     SC_RETURN_IF_ERROR(jobs_.Cancel(job).status());
   }
@@ -154,13 +155,17 @@ absl::Status Surveyor::SaveProgress() {
   return absl::OkStatus();
 }
 
-// Only a job that a restart cut short is tried again. The job's record says how any other ended.
+// The sample may have taken days, so a job that made nothing of it is tried again.
 absl::Status Surveyor::FollowJob() {
+  constexpr uint32_t kMostTries = 3;
   const absl::StatusOr<v1::Job> job = jobs_.Await(state_.survey().job(), absl::ZeroDuration());
   if (job.ok() && !HasEnded(*job)) return absl::OkStatus();
-  if (!job.ok() || job->state() != v1::Job::INTERRUPTED) return End();
+  if (job.ok() && job->version() != 0) return End();
   state_.mutable_survey()->clear_job();
-  return absl::OkStatus();
+  state_.set_failed_jobs(state_.failed_jobs() + 1);
+  if (state_.failed_jobs() < kMostTries) return absl::OkStatus();
+  spdlog::warn("gave up learning what is normal from this sample; `sparsecore jobs list` says why");
+  return End();
 }
 
 absl::Status Surveyor::End() {

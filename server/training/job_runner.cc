@@ -183,8 +183,10 @@ absl::StatusOr<v1::Job> JobRunner::Run(const Queued& queued) {
   lock.unlock();
   SC_RETURN_IF_ERROR(publish());
   SC_RETURN_IF_ERROR(store_.Save(job));
-  spdlog::info("job {} trains from version {} on {} events of feedback", job.id(), job.parent(),
-               job.feedback_events());
+  spdlog::info("job {} trains from version {} on {}", job.id(), job.parent(),
+               job.options().from_survey()
+                   ? "a sample of the traffic"
+                   : absl::StrCat(job.feedback_events(), " events of feedback"));
 
   const absl::StatusOr<JobResult> result =
       TrainRound(registry_, round, job.options(), options_.round, [&](const Progress& progress) {

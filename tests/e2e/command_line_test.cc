@@ -18,7 +18,8 @@ TEST_F(CommandLineTest, EvalAgreesWithScoreAndTheModelHasLearnt) {
   EXPECT_GT(figures["f1"], 0.7);
   int alerts = 0;
   for (const Json& line : JsonLines(Output({"score", events_, "--store", store_}))) {
-    EXPECT_EQ(line["alert"], line["score"] >= figures["threshold"]);
+    EXPECT_EQ(line["alert"], line["score"] >= figures["threshold"] ||
+                                 line["novelty"] >= figures["novelty_threshold"]);
     alerts += line["alert"] ? 1 : 0;
   }
   EXPECT_EQ(alerts, figures["caught"].get<int>() + figures["false_alerts"].get<int>());

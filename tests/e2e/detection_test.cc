@@ -13,8 +13,8 @@ using testing::Not;
 using DetectionTest = ProductTest;
 
 int CountAlerts(const std::string& output) {
-  return static_cast<int>(std::ranges::count(JsonLines(output), true,
-                                             [](const Json& result) { return result["alert"]; }));
+  return static_cast<int>(std::ranges::count_if(
+      JsonLines(output), [](const Json& result) { return result["alert"] == true; }));
 }
 
 TEST_F(DetectionTest, AnAlertIsTraceableToItsEventItsVersionAndItsOwnWords) {

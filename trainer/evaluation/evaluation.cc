@@ -76,6 +76,7 @@ Evaluation Evaluate(std::span<const Outcome> outcomes, const Thresholds& thresho
     evaluation.pr_auc += Ratio(curve[i].caught - curve[i - 1].caught, curve.back().caught) *
                          Ratio(curve[i].caught, curve[i].caught + curve[i].false_alerts);
   }
+  evaluation.pr_auc = std::min(evaluation.pr_auc, 1.0);  // Against rounding.
   return evaluation;
 }
 

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/base/status.h"
+#include "trainer/data/example_reader.h"
 #include "trainer/data/selection.h"
 #include "trainer/evaluation/score_examples.h"
 #include "trainer/explain/guide_fitting.h"
@@ -22,10 +23,30 @@ std::vector<Example> WithoutKnownAttacks(const Model& live, std::vector<Example>
   const std::vector<Outcome> outcomes = ScoreExamples(live, SelectAll(traffic), pool);
   std::vector<Example> normal;
   for (size_t i = 0; i < traffic.size(); ++i) {
-    if (outcomes[i].kind == Kinship::kKnown && outcomes[i].score >= live.threshold) continue;
+    if (outcomes[i].kind == Kinship::kKnown && outcomes[i].IsKnownAttack({live.threshold}))
+      continue;
     normal.push_back(std::move(traffic[i]));
   }
   return normal;
+}
+
+// A log that happened to be silent during the period is not forgotten: its stored events stand in.
+void AddSilentKinds(const Memory& memory, const ParserSettings& parser,
+                    std::vector<Example>& traffic) {
+  ExampleReader reader;
+  std::vector<uint64_t> marks;
+  LogKinds heard;
+  for (const Example& example : traffic) {
+    FindMarks(reader.Read(example, parser), marks);
+    heard.Add(marks);
+  }
+  for (const auto* set : {&memory.replay, &memory.guard}) {
+    for (const Example& example : *set) {
+      if (example.is_attack() || example.feedback_id != 0) continue;
+      FindMarks(reader.Read(example, parser), marks);
+      if (!heard.Find(marks)) traffic.push_back(example);
+    }
+  }
 }
 
 // `normal` takes the place of the normal events that are not feedback.
@@ -65,6 +86,7 @@ absl::StatusOr<Candidate> LearnNormal(const Model& live, const Memory& memory,
     return absl::FailedPreconditionError(absl::StrCat(
         "only ", traffic.size(), " sampled events are not known attacks, too few to learn from"));
   }
+  AddSilentKinds(memory, live.parser, traffic);
   const Split split = SplitForValidation(traffic);
   Random random(options.seed);
   MemoryUpdate update{Renewal(memory.replay, split.training, kReplayQuota, random),

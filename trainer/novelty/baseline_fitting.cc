@@ -173,6 +173,19 @@ Baseline FitBaseline(const Selection& examples, const ParserSettings& parser) {
 void TakeInFeedback(const Selection& feedback, const ParserSettings& parser, Baseline& baseline) {
   constexpr float kMildSurprise = 1;
   EventObserver event(parser);
+  AnswerCounts counts;
+  for (const Example* example : feedback) {
+    if (example->is_attack()) continue;
+    event.Read(*example);
+    for (const Observation& observation : event.observations()) {
+      if (!baseline.families.contains(observation.family)) counts.Add({&observation, 1});
+    }
+  }
+  Baseline learnt;
+  std::move(counts).Finish(learnt);
+  baseline.answers.merge(learnt.answers);
+  baseline.families.merge(learnt.families);
+
   for (const Example* example : feedback) {
     event.Read(*example);
     LearnVocabulary(event, baseline);

@@ -14,7 +14,8 @@ namespace sparsecore {
 // from in between would promise too few alerts, because tomorrow brings messages that today lacks.
 Baseline FitBaseline(const Selection& examples, const ParserSettings& parser);
 
-// Makes the feedback's kinds of log known, and whatever the benign feedback shows unsurprising.
+// Makes the feedback's kinds of log known, and whatever the benign feedback shows unsurprising. For
+// fields that the baseline lacks, the benign feedback says what is normal.
 void TakeInFeedback(const Selection& feedback, const ParserSettings& parser, Baseline& baseline);
 
 }  // namespace sparsecore

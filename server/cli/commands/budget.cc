@@ -17,6 +17,11 @@ struct BudgetFlags {
 absl::Status ReportBudget(absl::StatusOr<v1::BudgetReport> report, const BudgetFlags& flags) {
   SC_RETURN_IF_ERROR(report.status());
   if (flags.events_per_second) report->set_events_per_second(*flags.events_per_second);
+  if (report->extrapolated()) {
+    Note(
+        "warning: this version saw too few normal events to check so small a budget, so its "
+        "threshold is a guess; see how many attacks it still catches");
+  }
   return Report(*report, flags.json);
 }
 

@@ -92,6 +92,9 @@ absl::Status RunEval(const EvalFlags& flags) {
         model.parser.label_field,
         "'; add that column, or use `sparsecore score`, which needs none"));
   }
+  if (evaluation.figures.normal_events == 0) {
+    Note("warning: no event is labelled normal, so only the recall means anything");
+  }
   if (flags.evasion) {
     ThreadPool pool(0);
     evaluation.evasion = MeasureEvasion(model, SelectAll(evaluation.sample), /*seed=*/1, pool);

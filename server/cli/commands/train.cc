@@ -27,7 +27,8 @@ struct TrainFlags {
 
 void NoteDataset(const Dataset& dataset) {
   Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "event")));
-  if (!dataset.no_labels.ok()) Note(absl::StrCat("warning: ", dataset.no_labels.message()));
+  if (!dataset.no_labels.ok())
+    Note(absl::StrCat("if you meant to give labels: ", dataset.no_labels.message()));
   if (dataset.unlabelled_kept) {
     Note(
         "no attack is labelled, so all events count as normal, and the model will alert on "
@@ -42,8 +43,10 @@ void NoteDataset(const Dataset& dataset) {
   NoteSkippedRows(dataset.bad, dataset.first_errors);
 }
 
-absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags, const TrainOptions& options) {
+absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags, const TrainOptions& options,
+                                     bool expects_labels) {
   SC_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(flags.files, flags.dataset));
+  if (expects_labels) SC_RETURN_IF_ERROR(dataset.no_labels);
   NoteDataset(dataset);
   ProgressBar bar;
   return Train(dataset.examples, flags.dataset.parser, options, [&bar](const Progress& progress) {
@@ -52,11 +55,20 @@ absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags, const TrainOptions
   });
 }
 
+bool KnowsAttacks(Database& database) {
+  const ModelStore store(database);
+  const absl::StatusOr<v1::Activation> live = store.Live();
+  return live.ok() && store.GetVersion(live->version()).value_or(v1::ModelVersion()).supervised();
+}
+
 absl::Status RunTrain(const TrainFlags& flags) {
   // Trouble with the store should show before the training, not after it. A new store is let go
   // again, so that an interrupted training leaves nothing behind.
   SC_ASSIGN_OR_RETURN(auto database, Database::Open(flags.store, Database::Mode::kCreate));
   SC_ASSIGN_OR_RETURN(v1::Budget budget, ModelStore(*database).GetBudget());
+  // A mistyped name must not replace a model that knows attacks with one that knows none.
+  const bool expects_labels =
+      flags.dataset.parser.label_field != ParserSettings().label_field || KnowsAttacks(*database);
   if (database->is_new()) database.reset();
   budget.MergeFrom(ToProto(flags.training.budget));
   SC_RETURN_IF_ERROR(CheckBudget(budget));
@@ -64,7 +76,7 @@ absl::Status RunTrain(const TrainFlags& flags) {
   options.budget = FromProto(budget);
 
   const absl::Time started = absl::Now();
-  SC_ASSIGN_OR_RETURN(Trained trained, TrainOnFiles(flags, options));
+  SC_ASSIGN_OR_RETURN(Trained trained, TrainOnFiles(flags, options, expects_labels));
   for (const std::string& warning : trained.warnings) Note("warning: " + warning);
 
   if (database == nullptr) {

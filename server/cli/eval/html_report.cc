@@ -64,11 +64,11 @@ std::string Tiles(const FileEvaluation& evaluation) {
   for (const auto& [figure, name] : tiles) {
     absl::StrAppend(&html, "<div><b>", figure, "</b><small>", name, "</small></div>");
   }
-  absl::StrAppendFormat(
-      &html,
-      "</div><p>With a budget of 100 false alerts per million, the score would catch %s of the "
-      "attacks; with 1,000, %s.</p>",
-      PerCent(RecallAt(evaluation.curve, 100)), PerCent(RecallAt(evaluation.curve, 1000)));
+  absl::StrAppendFormat(&html,
+                        "</div><p>At the best threshold for this file, the score catches %s of the "
+                        "attacks with 100 false alerts per million, and %s with 1,000.</p>",
+                        PerCent(RecallAt(evaluation.curve, 100)),
+                        PerCent(RecallAt(evaluation.curve, 1000)));
   return html;
 }
 

@@ -38,6 +38,8 @@ std::string ToJson(const v1::BudgetReport& report) {
        {"novelty_threshold", when(live, AsScoreJson(report.novelty_threshold()))},
        {"false_alerts_per_million", when(live, AllFalseAlerts(report))},
        {"novelty_false_alerts_per_million", when(live, report.novelty_false_alerts())},
+       {"guard_recall", when(report.has_guard_recall(), report.guard_recall())},
+       {"extrapolated", report.extrapolated()},
        {"events_per_second", when(rated, report.events_per_second())},
        {"false_alerts_per_day", when(live && rated, PerDay(AllFalseAlerts(report), report))}});
 }
@@ -64,7 +66,10 @@ std::string ToText(const v1::BudgetReport& report) {
       budget, "False alerts to expect from version ", report.model_version(),
       rated ? absl::StrFormat(" at %.1f events a second:\n", report.events_per_second())
             : " (for a day's worth, give --events-per-second):\n",
-      FormatTable("<>>>", rows));
+      FormatTable("<>>>", rows),
+      report.has_guard_recall() ? absl::StrFormat("It catches %.1f%% of the guard set's attacks.\n",
+                                                  100 * report.guard_recall())
+                                : "");
 }
 
 std::string ToJson(const v1::Survey& survey) {

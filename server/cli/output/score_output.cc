@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "engine/explain/explainer.h"
 #include "fmt/compile.h"
 #include "server/cli/output/json.h"
 #include "server/cli/output/json_output.h"
@@ -63,7 +64,9 @@ std::string ExplanationText(const v1::ScoreResult& result) {
                                    "\"", reason.text(), "\""));
   }
   if (result.history_weight() >= kNotableHistory) reasons.emplace_back("the events before it");
-  const std::string what = result.unknown_kind() ? "a new kind of log" : result.attack();
+  const std::string what = result.unknown_kind() && result.attack() == kNovelAttack
+                               ? "a new kind of log"
+                               : result.attack();
   return Printable(absl::StrCat(what, what.empty() ? "" : ": ", absl::StrJoin(reasons, ", ")));
 }
 

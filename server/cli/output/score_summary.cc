@@ -47,7 +47,9 @@ std::string ScoreSummary::ToString(absl::Duration elapsed) const {
     absl::StrAppend(&text, "; ", WithCommas(unknown_kind_),
                     " of a kind that the model does not know");
   }
-  if (learning_progress_) {
+  if (learning_progress_ == 1) {
+    text += "; the server's first model is being made, or waits for `sparsecore models approve`";
+  } else if (learning_progress_) {
     absl::StrAppendFormat(&text,
                           "; the server is still learning what is normal, and is %.0f%% done",
                           100 * *learning_progress_);

@@ -52,7 +52,7 @@ class NoveltyTest : public testing::Test {
   Assessment Assess(const Record& record) {
     const Example example{record};
     const Outcome outcome = ScoreExamples(model_, {&example}, pool_)[0];
-    return {outcome.score, outcome.novelty, outcome.kind};
+    return {outcome.score, outcome.novelty, outcome.kind, outcome.legible};
   }
   bool Alerts(const Record& record) { return Assess(record).Alerts(ThresholdsOf(model_)); }
 
@@ -110,6 +110,20 @@ TEST_F(NoveltyTest, BenignFeedbackQuietsItsEventAndNoOtherOddity) {
   EXPECT_TRUE(Alerts(RecordOf({{"level", "0.001"}, {"flow", "-3"}, {"heat", "41"}})));
 }
 
+TEST_F(NoveltyTest, ANewKindIsLearntFromItsTrafficOrFeedbackAndTheSilentOnesStay) {
+  const Record forced = RecordOf({{"gate", "roof"}, {"outcome", "forced"}, {"dwell", "9999"}});
+  const std::vector<Example> doors(
+      3000, {RecordOf({{"gate", "north"}, {"outcome", "open"}, {"dwell", "3"}})});
+  const Model before = model_;
+  for (const auto& candidate :
+       {Learn(before, memory_, doors, {}), LearnNormal(before, memory_, doors, {})}) {
+    model_ = candidate.value().model;
+    EXPECT_FALSE(Alerts(doors[0].record));
+    EXPECT_GT(Assess(forced).novelty, 0.99);
+    EXPECT_TRUE(Alerts(surge_));
+  }
+}
+
 TEST_F(NoveltyTest, TheFirstAttacksMakeAClassifierThatNamesThem) {
   std::vector<Example> feedback(10, {.attack = "shell", .feedback_id = 1});
   for (size_t i = 0; i < feedback.size(); ++i) {
@@ -122,6 +136,10 @@ TEST_F(NoveltyTest, TheFirstAttacksMakeAClassifierThatNamesThem) {
   EXPECT_THAT(model_.guide.attacks, testing::ElementsAre("shell"));
   EXPECT_GE(Assess(RawLine("web: get /bin/sh for job77")).score, model_.threshold);
   EXPECT_TRUE(Alerts(surge_));
+
+  const Record relayed = RawLine("<34>1 2025-01-01T00:00:00Z [hmi] web: get /bin/sh for job77");
+  EXPECT_NE(Assess(relayed).kind, Kinship::kKnown);
+  EXPECT_TRUE(Alerts(relayed));
 }
 
 TEST(LearnNormalTest, ANewKindBecomesKnownAndQuietAndAnAttackInTheTrafficStaysOne) {
