@@ -26,8 +26,9 @@ struct Baseline {
     for (const Observation& observation : observations) {
       const Question question = observation.question;
       if (question == Question::kName) past_the_end = false;
-      if (past_the_end && (question == Question::kSuccessor || question == Question::kPlace))
+      if (past_the_end && (question == Question::kSuccessor || question == Question::kPlace)) {
         continue;
+      }
       const float surprisal = Surprisal(observation);
       past_the_end |= question == Question::kSuccessor && surprisal > 0 && Overruns(observation);
       if (!past_the_end || question != Question::kSuccessor) visit(observation, surprisal);

@@ -1,7 +1,6 @@
 #include "server/store/store_directory.h"
 
 #include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <system_error>
 #include <vector>
@@ -50,7 +49,7 @@ absl::Status CheckStoreDirectory(const std::string& path) {
   std::ifstream file(FormatFilePath(path));
   if (!file && errno != ENOENT) {
     return absl::FailedPreconditionError(absl::StrCat("can't read ", FormatFilePath(path), ": ",
-                                                      std::strerror(errno),
+                                                      std::generic_category().message(errno),
                                                       "; run as the user who owns the store"));
   }
   std::string name;

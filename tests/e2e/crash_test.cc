@@ -219,6 +219,7 @@ class CrashTest : public ProductTest {
 };
 
 TEST_F(CrashTest, AKillAtAnyMomentLosesNothingThatWasAcknowledged) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment.
   const char* const asked = std::getenv("SPARSECORE_KILLS");
   const int kills = asked == nullptr ? 5 : std::stoi(asked);
   ASSERT_NO_FATAL_FAILURE(Restart());

@@ -123,8 +123,9 @@ TEST_F(DetectionTest, TheReportStandsAloneAndKeepsUsersTextAsText) {
   const std::string html(std::istreambuf_iterator<char>(written), {});
   EXPECT_THAT(html, testing::AllOf(HasSubstr("&lt;script&gt;"), HasSubstr("&lt;b&gt;.jsonl"),
                                    HasSubstr("<svg"), HasSubstr("0.18%"), HasSubstr("Evasion")));
-  for (const char* text : {"<script", "<img", "href=", "nan"})
+  for (const char* text : {"<script", "<img", "href=", "nan"}) {
     EXPECT_THAT(html, Not(HasSubstr(text)));
+  }
   EXPECT_THAT(RunBinary({"eval", path, "--store", store_, "--report", path}),
               FailsNaming("overwrite", "another path"));
 }

@@ -49,8 +49,8 @@ struct NaiveTraining {
 class LearningTest : public testing::Test {
  protected:
   LearningTest() {
-    static const NaiveTraining shared;
-    std::filesystem::copy(shared.dir.Path(""), dir_.Path(""),
+    static const NaiveTraining kShared;
+    std::filesystem::copy(kShared.dir.Path(""), dir_.Path(""),
                           std::filesystem::copy_options::recursive);
   }
 

@@ -38,7 +38,7 @@ class NoLabelsTest : public testing::Test {
   Json AwaitSurvey(bool (*done)(const Json&)) const {
     for (const absl::Time limit = absl::Now() + absl::Minutes(2);;
          absl::SleepFor(absl::Milliseconds(100))) {
-      const Json survey = Ask({"normal", "status"}).at(0);
+      Json survey = Ask({"normal", "status"}).at(0);
       if (done(survey)) return survey;
       if (absl::Now() < limit) continue;
       ADD_FAILURE() << "the survey is stuck at " << survey;

@@ -92,9 +92,9 @@ double ServerProcess::Metric(const std::string& series) const {
 }
 
 ProductTest::ProductTest() {
-  static const SharedTraining shared(kEvents);
-  std::filesystem::copy(shared.dir.Path("store"), store_);
-  std::filesystem::copy(shared.dir.Path("events.jsonl"), events_);
+  static const SharedTraining kShared(kEvents);
+  std::filesystem::copy(kShared.dir.Path("store"), store_);
+  std::filesystem::copy(kShared.dir.Path("events.jsonl"), events_);
 }
 
 void ProductTest::TrainAnother() const {

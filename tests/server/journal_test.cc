@@ -86,6 +86,7 @@ class JournalTest : public testing::Test {
   std::vector<std::string> Listed(size_t limit = 1000, absl::string_view before = "") {
     std::vector<std::string> ids;
     const std::vector<ScoredEvent> alerts = journal_->ListAlerts(limit, before).value();
+    ids.reserve(alerts.size());
     for (const ScoredEvent& alert : alerts) ids.push_back(alert.id);
     return ids;
   }

@@ -105,6 +105,7 @@ TEST_F(StoreTest, EachRollbackGoesOneFurtherBackAndAllAreRecorded) {
 
   ASSERT_OK_AND_ASSIGN(const auto activations, store_->ListActivations());
   std::vector<uint32_t> versions;
+  versions.reserve(activations.size());
   for (const v1::Activation& activation : activations) versions.push_back(activation.version());
   EXPECT_THAT(versions, ElementsAre(1, 2, 3, 1, 3, 2, 1));
 }

@@ -40,8 +40,9 @@ Disguises::Disguises(const Selection& examples, const ParserSettings& parser, Ra
     const Record& fields = reader.Parse(*example, parser);
     if (const std::optional<size_t> sentence = FindSentence(fields)) {
       std::string text(fields[*sentence].value.substr(0, kMostLentBytes));
-      for (const auto word : absl::StrSplit(text, ' ', absl::SkipEmpty()))
+      for (const auto word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
         written.emplace_back(word);
+      }
       std::ranges::replace_if(text, absl::ascii_ispunct, ' ');
       for (const auto word : absl::StrSplit(text, ' ', absl::SkipEmpty())) bare.emplace_back(word);
     } else if (!fields.empty()) {
@@ -64,8 +65,9 @@ void Disguises::Pad(size_t count, Random& random, Record& fields) const {
   if (const std::optional<size_t> sentence = FindSentence(fields); sentence && !words_.empty()) {
     const std::vector<std::string>& words = words_[random.Below(words_.size())];
     std::string text(fields[*sentence].value);
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       absl::StrAppend(&text, " ", words[random.Below(words.size())]);
+    }
     return fields.Replace(*sentence, text);
   }
   for (size_t i = 0; i < count && !fields_.empty(); ++i) {

@@ -73,8 +73,9 @@ void Descend(const Terms& terms, size_t column, float rate, std::span<const floa
     if (std::abs(slope) < kSlightSlope) continue;
     const float step = rate * slope / size;
     biases[c] -= step;
-    for (const Term& term : terms)
+    for (const Term& term : terms) {
       guide.row(term.slot)[c] -= step * term.value * freedoms[term.slot];
+    }
   }
 }
 

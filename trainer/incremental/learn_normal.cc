@@ -23,8 +23,9 @@ std::vector<Example> WithoutKnownAttacks(const Model& live, std::vector<Example>
   const std::vector<Outcome> outcomes = ScoreExamples(live, SelectAll(traffic), pool);
   std::vector<Example> normal;
   for (size_t i = 0; i < traffic.size(); ++i) {
-    if (outcomes[i].kind == Kinship::kKnown && outcomes[i].IsKnownAttack({live.threshold}))
+    if (outcomes[i].kind == Kinship::kKnown && outcomes[i].IsKnownAttack({live.threshold})) {
       continue;
+    }
     normal.push_back(std::move(traffic[i]));
   }
   return normal;

@@ -1,7 +1,7 @@
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <system_error>
 
 #include "absl/strings/str_format.h"
 #include "engine/base/status.h"
@@ -67,8 +67,9 @@ absl::Status WriteReport(const std::string& path, const std::string& html) {
   out << html;
   out.close();
   if (out) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      "can't write ", path, ": ", std::strerror(errno), "; check the path, or give another"));
+  return absl::FailedPreconditionError(absl::StrCat("can't write ", path, ": ",
+                                                    std::generic_category().message(errno),
+                                                    "; check the path, or give another"));
 }
 
 absl::Status RunEval(const EvalFlags& flags) {

@@ -1,8 +1,8 @@
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <fstream>
 #include <limits>
+#include <system_error>
 
 #include "server/cli/commands/admin_command.h"
 #include "server/cli/commands/commands.h"
@@ -71,8 +71,9 @@ absl::Status RunDelete(const ModelsFlags& flags) {
 }
 
 absl::Status ModelFileError(absl::string_view verb, const std::string& path) {
-  return absl::FailedPreconditionError(absl::StrCat(
-      "can't ", verb, " ", path, ": ", std::strerror(errno), "; check the path, or give another"));
+  return absl::FailedPreconditionError(absl::StrCat("can't ", verb, " ", path, ": ",
+                                                    std::generic_category().message(errno),
+                                                    "; check the path, or give another"));
 }
 
 // Never replaces a file, which may be the only copy of another model.

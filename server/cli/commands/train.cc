@@ -27,8 +27,9 @@ struct TrainFlags {
 
 void NoteDataset(const Dataset& dataset) {
   Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "event")));
-  if (!dataset.no_labels.ok())
+  if (!dataset.no_labels.ok()) {
     Note(absl::StrCat("if you meant to give labels: ", dataset.no_labels.message()));
+  }
   if (dataset.unlabelled_kept) {
     Note(
         "no attack is labelled, so all events count as normal, and the model will alert on "

@@ -122,8 +122,9 @@ std::string DistributionChart(const FileEvaluation& evaluation, absl::string_vie
   for (size_t bar = 0; bar < 2 * kBins; ++bar) {
     const double count = counts[bar % 2][bar / 2];
     const double left = static_cast<double>(bar) / (2 * kBins);
-    if (count > 0)
+    if (count > 0) {
       chart.Bar(left, left + 0.45 / kBins, up(count), bar % 2 == 0 ? "normal" : "attack");
+    }
   }
   chart.Line({{{across(threshold), 0}, {across(threshold), 1}}}, "threshold");
   return absl::StrFormat(
@@ -159,7 +160,7 @@ std::string MistakeTable(absl::string_view title, const std::vector<Mistake>& mi
         R"(<tr><td class="n">%d<td class="n">%.4f<td class="n">%.4f)"
         "<td><code><b>%s</b></code><br><small><code>%s</code></small>",
         line, result.score(), result.novelty(),
-        Html(absl::StrCat(label, label.empty() ? "" : " ", ExplanationText(result))),
+        Html(absl::StrCat(label, label.empty() ? "" : ", missed: ", ExplanationText(result))),
         Html(excerpt));
   }
   return html + "</table>";

@@ -36,8 +36,9 @@ void SvgChart::TickY(double y, absl::string_view label) {
 
 void SvgChart::Line(std::span<const Point> points, absl::string_view style) {
   absl::StrAppendFormat(&body_, R"(<polyline class="%s" points=")", style);
-  for (const auto [x, y] : points)
+  for (const auto [x, y] : points) {
     absl::StrAppendFormat(&body_, "%.1f,%.1f ", PixelX(x), PixelY(y));
+  }
   body_ += R"("/>)";
 }
 

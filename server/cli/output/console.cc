@@ -4,7 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 #include "fmt/format.h"
@@ -17,8 +17,9 @@ absl::Status Print(absl::string_view text) {
     return absl::OkStatus();
   }
   if (errno == EPIPE) return OutputClosed();
-  return absl::DataLossError(absl::StrCat("can't write to standard output: ", std::strerror(errno),
-                                          "; the output is incomplete"));
+  return absl::DataLossError(
+      absl::StrCat("can't write to standard output: ", std::generic_category().message(errno),
+                   "; the output is incomplete"));
 }
 
 absl::Status OutputClosed() { return absl::CancelledError("standard output was closed"); }

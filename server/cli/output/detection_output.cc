@@ -45,7 +45,7 @@ std::string ToJson(const v1::BudgetReport& report) {
 }
 
 std::string ToText(const v1::BudgetReport& report) {
-  const std::string budget =
+  std::string budget =
       report.budget().has_total()
           ? absl::StrCat("The budget is ", report.budget().total(), " false alerts per million.\n")
           : "There is no budget, so the score keeps the model's own threshold.\n";

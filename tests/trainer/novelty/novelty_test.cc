@@ -75,8 +75,9 @@ TEST_F(NoveltyTest, EachKindOfLogIsCalibratedByItself) {
   const std::vector<Outcome> outcomes = ScoreExamples(model_, SelectAll(later), pool_);
   for (const size_t kind : {0, 1}) {
     double unusual = 0;
-    for (size_t i = kind; i < outcomes.size(); i += 2)
+    for (size_t i = kind; i < outcomes.size(); i += 2) {
       unusual += outcomes[i].novelty >= 0.8F ? 1 : 0;
+    }
     EXPECT_NEAR(unusual / 10'000, 0.2, 0.1) << kind;
   }
 }
