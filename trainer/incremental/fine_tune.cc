@@ -39,17 +39,20 @@ class FeedbackLessons {
     for (size_t i = 0; i < feedback.size(); ++i) {
       const float now = LogOdds(outcomes[i].score) - centre;
       const float aim = feedback[i]->is_attack() ? std::max(now, kMargin) : std::min(now, -kMargin);
-      targets_[feedback[i]] = {.score = Sigmoid(aim), .centre = centre};
+      // One that is there already is only held, or its noisy copies would be pushed as far.
+      lessons_[feedback[i]] = {.example = feedback[i],
+                               .target = {.score = Sigmoid(aim), .centre = centre},
+                               .exact = aim == now};
     }
   }
 
   void Draw(std::span<Lesson> batch) {
     for (Lesson& lesson : batch) {
       const Example& example = sampler_.Next();
-      lesson = {&example, targets_[&example]};
+      lesson = lessons_[&example];
       lesson.target.weight = weight_;
       // It came with no history, but in live traffic it will have one.
-      if (example.history.depth == 0 && random_.Chance(0.5)) {
+      if (example.history.depth == 0 && !lesson.exact && random_.Chance(0.5)) {
         lesson.history = &replay_[random_.Below(replay_.size())]->history;
       }
     }
@@ -70,7 +73,7 @@ class FeedbackLessons {
   const Selection& replay_;
   Random random_;
   Sampler sampler_;
-  absl::flat_hash_map<const Example*, Target> targets_;
+  absl::flat_hash_map<const Example*, Lesson> lessons_;
   float weight_ = 0.3F;  // Against a replayed event's.
 };
 
@@ -137,10 +140,7 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
   Weights unfrozen = live.weights.Select(choice.trainable);
   unfrozen.readout.clear();
   Optimiser optimiser(FastKernels(), std::move(unfrozen));
-  const Disguises disguises(replay, live.parser, random);
-  TrainingStep step(
-      {.drop_history = 0.05, .drop_feature = 0.05, .pad_attacks = 0.2, .pad_normal = 0.2},
-      random.Next(), pool, &disguises);
+  TrainingStep step({.drop_history = 0.05, .drop_feature = 0.05}, random.Next(), pool);
   std::vector<Lesson> batch(kFeedbackPerBatch + (options.rehearse ? kReplayPerBatch : 0));
   Progress at{.steps = int64_t{kPhases} * kStepsPerPhase,
               .sparsity = MeasureSparsity(live.weights).overall};
