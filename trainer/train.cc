@@ -162,6 +162,7 @@ class TrainingRun {
   void Remember() {
     result_.memory = {.replay = CopyOf(BalancedSample(split_.training, kReplayQuota, random_)),
                       .guard = CopyOf(BalancedSample(split_.validation, kGuardQuota, random_))};
+    MarkMisjudged(model_, result_.memory.replay, pool_);
     MarkMisjudged(model_, result_.memory.guard, pool_);
   }
 

@@ -40,7 +40,10 @@ TEST_F(DetectionTest, AnAlertIsTraceableToItsEventItsVersionAndItsOwnWords) {
   ASSERT_GT(alerts, 20);
   EXPECT_GT(named, 0.8 * alerts);
 
-  const Json stored = Json::parse(Output({"alerts", "--server", server.address()})).at(0);
+  Json stored;
+  for (const Json& alert : Json::parse(Output({"alerts", "--server", server.address()}))) {
+    if (alert["id"] == last["id"]) stored = alert;
+  }
   for (const char* key : {"id", "model_version", "novelty", "attack", "reasons"}) {
     EXPECT_EQ(stored[key], last[key]) << key;
   }

@@ -82,6 +82,14 @@ class LearningTest : public testing::Test {
     return alerts / static_cast<double>(results.size());
   }
 
+  // Of the exam. Novelty may catch much of it, but only a model that has learnt it can name it.
+  double NamedShare() const {
+    const std::vector<Json> results = JsonLines(Do({"score", exam_}));
+    double named = 0;
+    for (const Json& result : results) named += result.value("attack", "") == "ransomware" ? 1 : 0;
+    return named / static_cast<double>(results.size());
+  }
+
   const TempDir dir_;
   std::string store_ = dir_.Path("store");
   const std::string lesson_ = dir_.Path("lesson.jsonl");  // 60 events of ransomware.
@@ -90,11 +98,11 @@ class LearningTest : public testing::Test {
 };
 
 TEST_F(LearningTest, AStoreLearnsANewAttackOnceHoweverOftenItIsTold) {
-  ASSERT_LT(AlertShare(exam_), 0.5);
+  ASSERT_LT(AlertShare(exam_), 0.9);
   const Json job = Ask({"learn", lesson_});
   EXPECT_EQ(job["state"], "promoted");
   EXPECT_EQ(job["verdict"]["verified"], true);
-  EXPECT_GT(AlertShare(exam_), 0.9);
+  EXPECT_GT(NamedShare(), 0.9);
   const Json version = Ask({"models", "show"});
   EXPECT_EQ(version["parent"], 1);
   EXPECT_EQ(version["verdict"], job["verdict"]);
@@ -118,7 +126,7 @@ TEST_F(LearningTest, AServerLearnsAndWithdrawalNamesTheVersion) {
             Json::parse(R"({"withdrawn":60,"versions":[2],"live_version":2})"));
   EXPECT_EQ(server_->Metric("sparsecore_feedback_withdrawn_total"), 60);
   Do({"models", "rollback"});
-  EXPECT_LT(AlertShare(exam_), 0.5);
+  EXPECT_EQ(NamedShare(), 0);
 }
 
 TEST_F(LearningTest, FlippedLabelsAreRefusedAndSpoilNothing) {

@@ -18,7 +18,7 @@ struct Example {
   Snapshot history;
   std::string attack;        // Empty for normal traffic.
   uint64_t feedback_id = 0;  // The feedback that it came from; 0 if from a training file.
-  // In a guard set: the model that was being made when it joined got it wrong. Limits are held
+  // In a Memory: the model that was being made when it joined got it wrong. Limits are held
   // against this too, so that many small losses can't add up to a large one.
   bool misjudged = false;
 

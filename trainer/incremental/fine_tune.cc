@@ -39,6 +39,7 @@ class FeedbackLessons {
     for (size_t i = 0; i < feedback.size(); ++i) {
       const float now = LogOdds(outcomes[i].score) - centre;
       const float aim = feedback[i]->is_attack() ? std::max(now, kMargin) : std::min(now, -kMargin);
+      if (!feedback[i]->is_attack()) benign_.push_back(feedback[i]);
       // One that is there already is only held, or its noisy copies would be pushed as far.
       lessons_[feedback[i]] = {.example = feedback[i],
                                .target = {.score = Sigmoid(aim), .centre = centre},
@@ -58,6 +59,16 @@ class FeedbackLessons {
     }
   }
 
+  // Puts some replayed attacks in the circumstances of the benign feedback. Otherwise the model may
+  // tell the two apart by an accident of history, and let later attacks by on the same grounds.
+  void Confront(std::span<Lesson> replayed) {
+    for (Lesson& lesson : replayed) {
+      if (benign_.empty() || !lesson.example->is_attack() || random_.Chance(0.5)) continue;
+      lesson.history = &benign_[random_.Below(benign_.size())]->history;
+      lesson.exact = false;
+    }
+  }
+
   bool AllLearnt(const Model& model, ThreadPool& pool) const {
     const float centre = LogOdds(ThresholdsOf(model).score);
     return std::ranges::all_of(
@@ -71,6 +82,7 @@ class FeedbackLessons {
  private:
   const Selection& feedback_;
   const Selection& replay_;
+  Selection benign_;
   Random random_;
   Sampler sampler_;
   absl::flat_hash_map<const Example*, Lesson> lessons_;
@@ -162,6 +174,7 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
     for (int i = 0; i < steps; ++i, ++at.step) {
       lessons.Draw(std::span(batch).first(kFeedbackPerBatch));
       rehearsal.Draw(std::span(batch).subspan(kFeedbackPerBatch));
+      lessons.Confront(std::span(batch).subspan(kFeedbackPerBatch));
       const float phases_left =
           static_cast<float>(kPhases - phase) - static_cast<float>(i) / static_cast<float>(steps);
       at.loss =

@@ -52,12 +52,19 @@ Selection Trial::Lessons() const {
 }
 
 // An attack that was learnt from a few events has none in the guard set. Its replayed ones stand
-// in, so that losing it is noticed.
+// in, so that losing it is noticed. Benign feedback may resemble an attack, so then they back up
+// every one that is thinly guarded.
 Selection Trial::Guard() const {
+  constexpr size_t kWellGuarded = 100;
+  const bool quieting = !std::ranges::all_of(taught_, &Example::is_attack);
   Selection guard = SelectAll(memory_.guard);
-  const auto guarded = GroupByAttack(guard);
+  auto guarded = GroupByAttack(guard);
   for (const Example& example : memory_.replay) {
-    if (example.feedback_id != 0 && !guarded.contains(example.attack)) guard.push_back(&example);
+    const size_t count = guarded[example.attack].size();
+    if ((example.feedback_id != 0 && count == 0) ||
+        (quieting && example.is_attack() && count < kWellGuarded)) {
+      guard.push_back(&example);
+    }
   }
   return guard;
 }
