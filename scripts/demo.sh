@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 "$root/scripts/build.sh" sparsecore
 PATH="$root/build:$PATH"
 
-new_attack=ransomware
+new_attack=logic_download
 work=$(mktemp -d)
 plant=
 server=
@@ -37,7 +37,7 @@ tally() {
     }
     function share(kind) { return sprintf("%d of %d", alerts[v, kind], events[v, kind]) }
     END {
-      row = "%7s  %20s  %20s  %14s\n"
+      row = "%7s  %20s  %22s  %14s\n"
       printf row, "version", "known attacks caught", new " caught", "false alerts"
       for (v = 1; v <= last; v++) printf row, v, share("known"), share("new"), share("normal")
       printf "%d events so far, %d errors\n", NR, errors
