@@ -54,10 +54,7 @@ absl::Status Scorer::Add(const Record& record, const Snapshot& snapshot) {
 absl::StatusOr<std::span<const Assessment>> Scorer::Finish() {
   const Model& model = model_->model();
   logits_.assign(looks_.size(), 0);
-  if (model.has_classifier()) {
-    batch_.Group();
-    SC_RETURN_IF_ERROR(model_->Run(batch_, logits_));
-  }
+  if (model.has_classifier()) SC_RETURN_IF_ERROR(model_->Run(batch_, logits_));
   assessments_.clear();
   for (size_t index = 0; index < looks_.size(); ++index) {
     if (std::isnan(logits_[index])) {

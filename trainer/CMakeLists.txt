@@ -21,6 +21,7 @@ sparsecore_library(sparsecore_trainer
     incremental/learn_normal.cc
     incremental/memory_update.cc
     incremental/rehearsal.cc
+    incremental/replay_census.cc
     incremental/trial.cc
     novelty/baseline_fitting.cc
     recipe.cc

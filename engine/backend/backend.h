@@ -20,7 +20,7 @@ class LoadedModel {
 
   const Model& model() const { return *model_; }
 
-  // Writes one logit for each event of `batch`, which must be grouped.
+  // Writes one logit for each event of `batch`.
   virtual absl::Status Run(const TripletTensor& batch, std::span<float> logits) const = 0;
 
  private:

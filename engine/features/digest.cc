@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "engine/base/hash.h"
 #include "engine/features/incidentals.h"
+#include "engine/features/words.h"
 
 namespace sparsecore {
 namespace {
@@ -48,17 +49,30 @@ bool IsNameWithDigits(absl::string_view value) {
   return numbers > 0 && (letters || numbers != 3);
 }
 
+// In masked text most words are one character.
+uint64_t HashOfByte(char byte) {
+  static const auto kHashes = [] {
+    std::array<uint64_t, 256> hashes;
+    for (size_t i = 0; i < hashes.size(); ++i)
+      hashes[i] = HashBytes(std::string(1, static_cast<char>(i)));
+    return hashes;
+  }();
+  return kHashes[static_cast<uint8_t>(byte)];
+}
+
 }  // namespace
 
 void Digest::Read(const Event& event) {
   fields_.clear();
   text_.Clear();
+  read_pieces_.clear();
+  words_.clear();
   for (size_t i = 0; i < event.fields.size(); ++i) {
     const auto [name, value] = event.fields[i];
     DigestField& field = fields_.emplace_back();
     field.index = static_cast<uint32_t>(i);
     field.name = HashBytes(name);
-    if (NamesAnIdOrADate(name)) continue;
+    if (IsIncidental(name, field.name)) continue;
     if (const std::optional<double> number = ReadNumber(value); !number) {
       ReadText(value, field);
     } else if (!IsTimeAsNumber(name, *number)) {
@@ -80,6 +94,27 @@ void Digest::Read(const Event& event) {
   shape_ = static_cast<uint32_t>(shape);
 }
 
+bool Digest::IsIncidental(absl::string_view name, uint64_t hash) {
+  uint64_t& plain = plain_names_[hash % plain_names_.size()];
+  if (plain == hash) return false;
+  if (NamesAnIdOrADate(name)) return true;
+  plain = hash;
+  return false;
+}
+
+void Digest::ReadPiece(absl::string_view text) {
+  DigestPiece& piece = read_pieces_.emplace_back();
+  piece.first_word = static_cast<uint32_t>(words_.size());
+  ForEachWord(text, [&](absl::string_view written) {
+    DigestWord& word = words_.emplace_back();
+    word.hash = written.size() == 1 ? HashOfByte(written[0]) : HashBytes(written);
+    if (IsPunctuation(written)) word.punctuation = static_cast<uint8_t>(written[0]);
+    piece.assigns |= written[0] == '=';
+    ++piece.words;
+  });
+  piece.hash = piece.words == 1 ? words_.back().hash : HashBytes(text);
+}
+
 void Digest::ReadText(absl::string_view value, DigestField& field) {
   field.first_piece = static_cast<uint32_t>(text_.pieces().size());
   text_.Append(value);
@@ -88,7 +123,8 @@ void Digest::ReadText(absl::string_view value, DigestField& field) {
   field.kind = DigestField::Kind::kText;
   field.pieces = static_cast<uint32_t>(pieces.size());
   for (const MaskedText::Piece& piece : pieces) {
-    field.value = Combine(field.value, HashBytes(text_[piece]));
+    ReadPiece(text_[piece]);
+    field.value = Combine(field.value, read_pieces_.back().hash);
   }
   // Of "5-Nov-24" the month is masked, and the numbers must go with it.
   if (IsNameWithDigits(value) && text_[pieces[0]].find('@') == absl::string_view::npos) {

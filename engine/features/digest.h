@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_ENGINE_FEATURES_DIGEST_H_
 #define SPARSECORE_ENGINE_FEATURES_DIGEST_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -29,6 +30,20 @@ struct DigestField {
   uint32_t short_name() const { return static_cast<uint32_t>(name >> 32); }
 };
 
+// A word of a piece of text. See ForEachWord().
+struct DigestWord {
+  uint64_t hash = 0;
+  int16_t punctuation = -1;  // The character, if it is a mark.
+};
+
+// What is read from a MaskedText::Piece.
+struct DigestPiece {
+  uint64_t hash = 0;
+  uint32_t first_word = 0;
+  uint32_t words = 0;
+  bool assigns = false;  // It has an equals sign.
+};
+
 // What evidence can be laid to, besides the numbered parts of a Digest.
 inline constexpr uint32_t kHistoryPart = ~uint32_t{0};
 inline constexpr uint32_t kWholeEvent = kHistoryPart - 1;
@@ -46,6 +61,14 @@ class Digest {
     return text_.pieces().subspan(field.first_piece, field.pieces);
   }
 
+  // `piece` is one of pieces().
+  const DigestPiece& operator[](const MaskedText::Piece& piece) const {
+    return read_pieces_[&piece - text_.pieces().data()];
+  }
+  std::span<const DigestWord> words(const DigestPiece& piece) const {
+    return std::span(words_).subspan(piece.first_word, piece.words);
+  }
+
   // A part is a piece of text, or a field that has none. They are numbered in the order of
   // fields().
   size_t parts() const { return parts_; }
@@ -55,9 +78,15 @@ class Digest {
 
  private:
   void ReadText(absl::string_view value, DigestField& field);
+  void ReadPiece(absl::string_view text);
+  bool IsIncidental(absl::string_view name, uint64_t hash);
 
   std::vector<DigestField> fields_;
   MaskedText text_;
+  std::vector<DigestPiece> read_pieces_;  // For each of text_'s.
+  std::vector<DigestWord> words_;
+  // Hashes of names that were lately found to be no id or date. The same few come in every event.
+  std::array<uint64_t, 256> plain_names_{};
   size_t parts_ = 0;
   uint32_t shape_ = 0;
 };

@@ -98,7 +98,10 @@ class FeatureWalk {
   static constexpr float kShortPieceBytes = 16;
   static constexpr float kAssignedWeight = 3;
 
-  size_t NextToken() { return first_part_token_ + next_part_++ * part_tokens_ / digest_.parts(); }
+  size_t NextToken() {
+    return first_part_token_ + next_part_++ * static_cast<uint32_t>(part_tokens_) /
+                                   static_cast<uint32_t>(digest_.parts());
+  }
 
   void EarlierEvents() {
     uint32_t later_shape = digest_.shape();
@@ -146,33 +149,29 @@ class FeatureWalk {
       if (&piece != pieces.data()) token = NextToken();
       sink_.Part(next_part_ - 1);
       const absl::string_view text = digest_.text()[piece];
+      const DigestPiece& read = digest_[piece];
       if (piece.code >= 0) {
-        const uint64_t subject = text.size() > 2 ? HashBytes(text) : last_word_;
+        const uint64_t subject = text.size() > 2 ? read.hash : last_word_;
         sink_.Flag(token, Combine(subject, Facet::kCode, piece.code), 1);
       }
-      if (Words(token, text) == 1) continue;
-      sink_.Value(token, Combine(field.name, Facet::kPiece), HashBytes(text));
+      for (const DigestWord& word : digest_.words(read)) Word(token, word);
+      if (read.words == 1) continue;
+      sink_.Value(token, Combine(field.name, Facet::kPiece), read.hash);
       Trigrams(token, text);
+      if (!read.assigns) continue;
       ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
         sink_.Flag(token, Combine(name, Facet::kAssigned, kind), kAssignedWeight);
       });
     }
   }
 
-  // Returns how many there are.
-  size_t Words(size_t token, absl::string_view text) {
-    size_t count = 0;
-    ForEachWord(text, [&](absl::string_view written) {
-      ++count;
-      if (IsPunctuation(written)) {
-        return sink_.Flag(token, Combine(written[0], Facet::kWord), kTrigramWeight);
-      }
-      const uint64_t word = HashBytes(written);
-      sink_.Value(token, Combine(0, Facet::kWord), word);
-      sink_.Flag(token, Combine(last_word_, Facet::kWordPair, word), 1);
-      last_word_ = word;
-    });
-    return count;
+  void Word(size_t token, const DigestWord& word) {
+    if (word.punctuation >= 0) {
+      return sink_.Flag(token, Combine(word.punctuation, Facet::kWord), kTrigramWeight);
+    }
+    sink_.Value(token, Combine(0, Facet::kWord), word.hash);
+    sink_.Flag(token, Combine(last_word_, Facet::kWordPair, word.hash), 1);
+    last_word_ = word.hash;
   }
 
   void Trigrams(size_t token, absl::string_view text) {

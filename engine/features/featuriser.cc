@@ -25,9 +25,18 @@ struct ByPart {
   void Begin(size_t /*tokens*/) { features.clear(); }
   void Part(uint32_t part) { current = part; }
   void Add(size_t /*token*/, uint32_t channel, float value) {
-    features.push_back({current, channel, value});
+    features.emplace_back() = {current, channel, value};
   }
 };
+
+// The last knot that is at most `value`. The search takes no branch, as none could be predicted.
+size_t KnotBelow(std::span<const double> knots, double value) {
+  size_t below = 0;
+  for (size_t left = knots.size(); left > 1; left -= left / 2) {
+    below += knots[below + left / 2] <= value ? left / 2 : 0;
+  }
+  return below;
+}
 
 // Hashes features to channels, and passes them on to one of the two above.
 template <typename Output>
@@ -35,7 +44,7 @@ class ChannelSink : public Output {
  public:
   ChannelSink(const FeatureSpace& space, Output output) : Output(output), space_(space) {}
 
-  void Flag(size_t token, uint64_t feature, float weight) {
+  [[gnu::always_inline]] void Flag(size_t token, uint64_t feature, float weight) {
     this->Add(token, static_cast<uint32_t>((feature >> 32) * space_.channels >> 32), weight);
   }
 
@@ -56,12 +65,14 @@ class ChannelSink : public Output {
       value = std::clamp(value, knots.front(), knots.back());
     }
 
-    const size_t below = std::ranges::upper_bound(knots, value) - knots.begin() - 1;
+    const size_t below = KnotBelow(knots, value);
     auto position = static_cast<float>(below);
     if (value > knots[below]) {
       position += static_cast<float>((value - knots[below]) / (knots[below + 1] - knots[below]));
     }
-    for (size_t spacing = 1; spacing <= 16 && spacing < knots.size(); spacing *= 4) {
+#pragma GCC unroll 3
+    for (uint32_t spacing = 1; spacing <= 16; spacing *= 4) {
+      if (spacing >= knots.size()) break;
       const float scaled = position / static_cast<float>(spacing);
       const auto knot = static_cast<uint32_t>(scaled);
       const float share = scaled - static_cast<float>(knot);

@@ -66,6 +66,12 @@ constexpr auto kDateWords = SortedTable(
     "gmt", "bst", "cet", "cest", "eet", "eest", "est", "edt", "cst", "cdt", "mst", "mdt", "pst",
     "pdt", "aest", "aedt");
 
+// Turns most other words away before the search.
+constexpr auto kDateWordSieve = [] {
+  std::array<bool, 1021> sieve{};
+  for (const uint64_t word : kDateWords) sieve[word % sieve.size()] = true;
+  return sieve;
+}();
 constexpr auto kOrdinalEndings = SortedTable("st", "nd", "rd", "th");
 
 // From 2001 to 2039, in seconds, milliseconds, microseconds or nanoseconds.
@@ -116,12 +122,12 @@ bool IsDateWord(absl::string_view word) {
     return false;
   }
   const uint64_t packed = Packed(letters);
-  return std::ranges::binary_search(kDateWords, packed) ||
+  return (kDateWordSieve[packed % kDateWordSieve.size()] &&
+          std::ranges::binary_search(kDateWords, packed)) ||
          (begin > 0 && after.empty() && std::ranges::binary_search(kOrdinalEndings, packed));
 }
 
 size_t ChineseDateWordSize(absl::string_view text) {
-  if (absl::ascii_isascii(text[0])) return 0;
   constexpr size_t kCharacterBytes = 3;
   const auto starts_with_one_of = [](absl::string_view rest, WordList list) {
     return std::ranges::any_of(list, [=](auto word) { return absl::StartsWith(rest, word); });

@@ -1,6 +1,8 @@
 #include "engine/features/masked_text.h"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -12,13 +14,28 @@ namespace {
 constexpr char kNumberMark = '#';
 constexpr char kDateMark = '@';
 
-bool SeparatesPieces(char c) { return absl::ascii_isspace(c) || c == '&' || c == '?'; }
+// A bit for each class that a byte is in, so that a scan costs one look-up a byte.
+enum ByteClass : uint8_t { kDigit = 1, kHexDigit = 2, kAlphanumeric = 4, kSeparator = 8 };
+
+constexpr auto kByteClasses = [] {
+  std::array<uint8_t, 256> classes{};
+  const auto mark = [&](std::string_view bytes, int bits) {
+    for (const char c : bytes) classes[static_cast<uint8_t>(c)] = static_cast<uint8_t>(bits);
+  };
+  mark("0123456789", kDigit | kHexDigit | kAlphanumeric);
+  mark("abcdefABCDEF", kHexDigit | kAlphanumeric);
+  mark("ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ", kAlphanumeric);
+  mark(" \t\n\v\f\r&?", kSeparator);
+  return classes;
+}();
+
+bool Is(ByteClass kind, char c) { return (kByteClasses[static_cast<uint8_t>(c)] & kind) != 0; }
 
 // Where the piece that starts at `begin` ends. Padding after a bracket, as in "[  812]", is inside
 // it, or the number's width would show.
 size_t PieceEnd(absl::string_view text, size_t begin) {
   size_t end = begin;
-  while (end < text.size() && !SeparatesPieces(text[end])) {
+  while (end < text.size() && !Is(kSeparator, text[end])) {
     if (text[end++] != '[') continue;
     while (end < text.size() && text[end] == ' ') ++end;
   }
@@ -46,9 +63,9 @@ struct Word {
   static Word AtStartOf(absl::string_view rest) {
     Word word;
     size_t size = 0;
-    for (; size < rest.size() && absl::ascii_isalnum(rest[size]); ++size) {
-      word.digits += absl::ascii_isdigit(rest[size]) ? 1 : 0;
-      word.hex_digits += absl::ascii_isxdigit(rest[size]) ? 1 : 0;
+    for (; size < rest.size() && Is(kAlphanumeric, rest[size]); ++size) {
+      word.digits += Is(kDigit, rest[size]) ? 1 : 0;
+      word.hex_digits += Is(kHexDigit, rest[size]) ? 1 : 0;
     }
     word.text = rest.substr(0, size);
     return word;
@@ -80,10 +97,11 @@ class PieceMasker {
           absl::ascii_isxdigit(rest[2])) {
         *out_++ = absl::ascii_tolower(HexValue(rest[1]) * 16 + HexValue(rest[2]));
         at += 3;
-      } else if (const size_t size = ChineseDateWordSize(rest); size > 0) {
+      } else if (const size_t size = absl::ascii_isascii(rest[0]) ? 0 : ChineseDateWordSize(rest);
+                 size > 0) {
         *out_++ = kDateMark;
         at += size;
-      } else if (!absl::ascii_isalnum(rest[0])) {
+      } else if (!Is(kAlphanumeric, rest[0])) {
         if (rest[0] != ' ') *out_++ = rest[0];
         ++at;
       } else if (const Word word = Word::AtStartOf(rest);
@@ -114,14 +132,14 @@ class PieceMasker {
 
   void Put(const Word& word) {
     char* const begin = out_;
-    if (IsDateWord(word.text)) {
+    if (word.text.size() - word.digits >= 2 && IsDateWord(word.text)) {
       *out_++ = kDateMark;
     } else if (word.IsNumber()) {
       *out_++ = kNumberMark;
     } else {
       for (const char c : word.text) {
-        if (!absl::ascii_isdigit(c)) {
-          *out_++ = absl::ascii_tolower(c);
+        if (!Is(kDigit, c)) {
+          *out_++ = static_cast<char>(c | 0x20);  // A letter, in lower case.
         } else if (out_ == begin || out_[-1] != kNumberMark) {
           *out_++ = kNumberMark;
         }
@@ -170,7 +188,7 @@ void MaskedText::Append(absl::string_view text) {
     // The 25 of "25 Dec".
     if (masker.after_date() && pieces_.size() > first_piece) pieces_.back().code = -1;
     if (piece.code >= 0 && StandsWhereAProcessIdDoes(first_piece, piece)) piece.code = -1;
-    pieces_.push_back(piece);
+    pieces_.emplace_back() = piece;
   }
   bytes_.resize(offset());
 }

@@ -7,6 +7,7 @@
 #endif
 
 #include <cmath>
+#include <numbers>
 
 #include "engine/kernels/vector-inl.h"
 #include "hwy/contrib/math/math-inl.h"
@@ -53,15 +54,31 @@ class Square {
   HWY_ALIGN std::array<float, kMaxTokens * kMaxTokens> values_;
 };
 
-// Lower values would only make denormals.
-HWY_INLINE Vec BoundedExp(Vec x) { return hn::Exp(kTag, hn::Max(x, Splat(-50))); }
+// e to the power of `x`, which is at most 0, to within 3 parts in 10 million. It is half the work
+// of a general one, and attention needs one for each pair of tokens.
+HWY_INLINE Vec BoundedExp(Vec x) {
+  constexpr float kRounder =
+      0x1.8p23F;  // Added to a float, it leaves a whole number in the low bits.
+  // Lower values would only make denormals.
+  const Vec power = hn::Max(x, Splat(-50)) * Splat(std::numbers::log2e_v<float>);
+  const Vec whole = power + Splat(kRounder);
+  const Vec fraction = power - (whole - Splat(kRounder));
+  Vec series = Splat(1.3276472e-3F);  // A minimax fit to 2^fraction.
+  SC_UNROLL for (const float term :
+                 {9.6755413e-3F, 5.5507133e-2F, 0.24022120F, 0.69314697F, 1.0F}) {
+    series = hn::MulAdd(series, fraction, Splat(term));
+  }
+  const hn::RebindToUnsigned<Tag> bits;
+  return hn::BitCast(kTag, hn::BitCast(bits, series) + hn::ShiftLeft<23>(hn::BitCast(bits, whole)));
+}
 
 // out[j][i] = scale * sum over c of a[c][j] * b[c][i]. `out` is a Square: its rows are rounded up.
 HWY_INLINE void PairProducts(ConstPanel a, ConstPanel b, float scale, Panel out) {
-  constexpr size_t kAtOnce = 4;
+  constexpr size_t kAtOnce = 8;
   for (size_t i = 0; i < b.columns; i += kLanes) {
     for (size_t j = 0; j < a.columns; j += kAtOnce) {
-      std::array<Vec, kAtOnce> sums = {Splat(0), Splat(0), Splat(0), Splat(0)};
+      std::array<Vec, kAtOnce> sums;
+      SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) sums[k] = Splat(0);
       for (size_t c = 0; c < a.rows; ++c) {
         const Vec x = Read(b[c] + i);
         SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) {
@@ -159,12 +176,18 @@ HWY_INLINE void DotWithColumn(ConstPanel column, ConstPanel a, float scale, Toke
 
 // out[c][0] = sum over j of a[c][j] * mix[j].
 HWY_INLINE void MixIntoColumn(ConstPanel a, const float* mix, Panel out) {
-  for (size_t c = 0; c < a.rows; ++c) {
-    Vec sum = Splat(0);
+  for (size_t c = 0; c < a.rows; c += kBlockHeight) {
+    std::array<Vec, kBlockHeight> sums;
+    SC_UNROLL for (size_t k = 0; k < kBlockHeight; ++k) sums[k] = Splat(0);
     for (size_t j = 0; j < a.columns; j += kLanes) {
-      sum += hn::IfThenElseZero(hn::FirstN(kTag, a.columns - j), Read(a[c] + j) * Read(mix + j));
+      const auto inside = hn::FirstN(kTag, a.columns - j);
+      const Vec share = Read(mix + j);
+      SC_UNROLL for (size_t k = 0; k < kBlockHeight; ++k) {
+        sums[k] += hn::IfThenElseZero(inside, Read(a[c + k] + j) * share);
+      }
     }
-    out[c][0] = Total(sum);
+    const auto totals = Totals(sums);
+    SC_UNROLL for (size_t k = 0; k < kBlockHeight; ++k) out[c + k][0] = totals[k];
   }
 }
 
@@ -181,7 +204,12 @@ inline void AttendCls(AttentionShape shape, ConstQkv in, Panel weights, Panel ou
   HWY_ALIGN TokenRow logits;
   ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
     DotWithColumn(at.Cls(in.queries), at.Tokens(in.keys), at.scale(), logits);
-    const Vec most = Splat(*std::max_element(logits.begin(), logits.begin() + at.tokens));
+    Vec most = Splat(logits[0]);
+    for (size_t key = 0; key < at.tokens; key += kLanes) {
+      const Vec logit = hn::IfThenElse(hn::FirstN(kTag, at.tokens - key), Read(&logits[key]), most);
+      most = hn::Max(most, logit);
+    }
+    most = hn::MaxOfLanes(kTag, most);
     Vec total = Splat(0);
     for (size_t key = 0; key < at.tokens; key += kLanes) {
       const Vec power = hn::IfThenElseZero(hn::FirstN(kTag, at.tokens - key),

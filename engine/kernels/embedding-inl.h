@@ -18,6 +18,8 @@ template <typename Visit>
 HWY_INLINE void JoinLiveRows(std::span<const Triplet> triplets, const EmbeddingTable& table,
                              const Visit& visit) {
   constexpr size_t kRun = 64;
+  const float* const rows = table.values.data();
+  const size_t width = table.width;
   std::array<uint32_t, kRun> slots;
   std::array<const Triplet*, kRun> live;
   for (size_t first = 0; first < triplets.size(); first += kRun) {
@@ -25,7 +27,7 @@ HWY_INLINE void JoinLiveRows(std::span<const Triplet> triplets, const EmbeddingT
     for (const Triplet& triplet :
          triplets.subspan(first, std::min(kRun, triplets.size() - first))) {
       const uint32_t slot = table.slots[triplet.channel];
-      hwy::Prefetch(table.row(slot).data());
+      hwy::Prefetch(rows + slot * width);
       slots[count] = slot;
       live[count] = &triplet;
       count += slot != EmbeddingTable::kPruned ? 1 : 0;
@@ -41,13 +43,43 @@ HWY_INLINE void AddScaled(const float* from, float factor, size_t count, float* 
   }
 }
 
-inline void Embed(const Tile& tile, const EmbeddingTable& table, Panel out) {
+// Adds the first kVectors vectors of the rows. A token's triplets mostly come together, and for as
+// long as they do its sum stays in registers.
+template <size_t kVectors>
+HWY_INLINE void EmbedStrip(const Tile& tile, const EmbeddingTable& table, size_t first, Panel out) {
+  const float* const rows = table.values.data() + first;
   const size_t width = table.width;
-  const float* const rows = table.values.data();
-  for (size_t token = 0; token < out.rows; ++token) std::fill_n(out[token], width, 0.0F);
-  JoinLiveRows(tile.triplets, table, [=](uint32_t slot, const Triplet& triplet) HWY_ATTR {
-    AddScaled(rows + slot * width, triplet.value, width, out[triplet.token]);
+  std::array<Vec, kVectors> sums;
+  SC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = Splat(0);
+  for (size_t token = 0; token < out.rows; ++token) {
+    SC_UNROLL for (size_t v = 0; v < kVectors; ++v) Write(sums[v], out[token] + first + v * kLanes);
+  }
+  uint32_t token = 0;
+  const auto turn_to = [&](uint32_t next) HWY_ATTR {
+    SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      Write(sums[v], out[token] + first + v * kLanes);
+      sums[v] = Read(out[next] + first + v * kLanes);
+    }
+    token = next;
+  };
+  JoinLiveRows(tile.triplets, table, [&](uint32_t slot, const Triplet& triplet) HWY_ATTR {
+    if (triplet.token != token) turn_to(triplet.token);
+    SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      sums[v] = hn::MulAdd(Splat(triplet.value), Read(rows + slot * width + v * kLanes), sums[v]);
+    }
   });
+  turn_to(0);
+}
+
+inline void Embed(const Tile& tile, const EmbeddingTable& table, Panel out) {
+  constexpr size_t kWide = std::min<size_t>(64, 16 * kLanes);
+  size_t first = 0;
+  for (; first + kWide <= table.width; first += kWide) {
+    EmbedStrip<kWide / kLanes>(tile, table, first, out);
+  }
+  for (; first < table.width; first += kMaxLanes) {
+    EmbedStrip<kMaxLanes / kLanes>(tile, table, first, out);
+  }
 }
 
 inline void EmbedBackward(std::span<const Triplet> triplets, ConstPanel d_out,

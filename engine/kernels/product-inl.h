@@ -7,29 +7,56 @@
 #endif
 
 #include "engine/kernels/vector-inl.h"
+#include "hwy/cache_control.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsecore::HWY_NAMESPACE {
 
-// With 32 vector registers a whole band stays in them, two vectors wide; with 16, half of one.
+// With 32 vector registers a whole band stays in them; with 16, half of one.
 #if HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64
 inline constexpr size_t kRowsInRegisters = kBlockHeight;
 #else
 inline constexpr size_t kRowsInRegisters = kBlockHeight / 2;
 #endif
 
+template <size_t kVectors>
+using BandSums = std::array<std::array<Vec, kVectors>, kRowsInRegisters>;
+
+template <size_t kVectors, typename Finish>
+HWY_INLINE void WriteBand(const BandSums<kVectors>& sums, Panel out, const Finish& finish) {
+  SC_UNROLL for (size_t r = 0; r < kRowsInRegisters; ++r) {
+    SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      float* to = out[r] + v * kLanes;
+      Write(finish(sums[r][v], to), to);
+    }
+  }
+}
+
 // The product for the first kVectors vectors of columns. Each live block costs one load of its
-// input's row and kBlockHeight multiply-adds; a pruned block costs nothing.
-template <bool kDense, size_t kVectors>
+// input's row and kBlockHeight multiply-adds; a pruned block costs nothing. kFar asks for what is
+// to come, for matrices that don't fit the cache.
+template <bool kDense, bool kFar, size_t kVectors>
 HWY_INLINE void ProductStrip(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
+  constexpr size_t kWeightsAhead = 64;  // In blocks, as is the next.
+  constexpr size_t kInputsAhead = 6;
   for (size_t row = 0; row < weights.count * kBlockHeight; row += kRowsInRegisters) {
-    std::array<std::array<Vec, kVectors>, kRowsInRegisters> sums;
+    BandSums<kVectors> sums;
     SC_UNROLL for (size_t r = 0; r < kRowsInRegisters; ++r) {
       SC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[r][v] = Splat(weights.bias[row + r]);
     }
+
     const size_t first = weights.starts[row / kBlockHeight];
     const size_t end = weights.starts[row / kBlockHeight + 1];
+    const size_t blocks_after = weights.starts[weights.count] - end;
+    const size_t far = std::min(kWeightsAhead, blocks_after);
+    const size_t near = std::min(kInputsAhead, blocks_after);
     for (size_t block = first; block < end; ++block) {
+      if constexpr (kFar) {
+        hwy::Prefetch(weights.values + (block + far) * kBlockHeight);
+        hwy::Prefetch(weights.block_inputs + block + far);
+        const float* next = in[weights.block_inputs[block + near]];
+        SC_UNROLL for (size_t i = 0; i < kVectors * kLanes; i += kMaxLanes) hwy::Prefetch(next + i);
+      }
       const float* input = in[kDense ? block - first : weights.block_inputs[block]];
       const float* values = weights.values + block * kBlockHeight + row % kBlockHeight;
       std::array<Vec, kVectors> x;
@@ -41,31 +68,42 @@ HWY_INLINE void ProductStrip(ConstBands weights, ConstPanel in, Epilogue epilogu
         }
       }
     }
-    SC_UNROLL for (size_t r = 0; r < kRowsInRegisters; ++r) {
-      SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-        float* to = out[row + r] + v * kLanes;
-        Vec result = sums[r][v];
-        if (epilogue == Epilogue::kRelu) {
-          // Max() would turn NaN into 0, and an overflow would pass for a score.
-          result = hn::IfThenZeroElse(hn::Lt(result, Splat(0)), result);
-        }
-        if (epilogue == Epilogue::kResidual) result += Read(to);
-        Write(result, to);
-      }
+
+    const Panel band = out.Rows(row, kRowsInRegisters);
+    if (epilogue == Epilogue::kStore) {
+      WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR { return sum; });
+    } else if (epilogue == Epilogue::kResidual) {
+      WriteBand(sums, band, [](Vec sum, const float* old) HWY_ATTR { return sum + Read(old); });
+    } else {
+      // Max() would turn NaN into 0, and an overflow would pass for a score.
+      WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR {
+        return hn::IfThenZeroElse(hn::Lt(sum, Splat(0)), sum);
+      });
     }
+  }
+}
+
+template <bool kDense, bool kFar>
+void ProductStrips(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
+  for (size_t column = 0; column < in.columns;) {
+    const size_t left = (in.columns - column + kLanes - 1) / kLanes;
+    const size_t vectors = left == 4 ? 2 : std::min<size_t>(left, 3);
+    const ConstPanel from = in.Columns(column, vectors * kLanes);
+    const Panel to = out.Columns(column, vectors * kLanes);
+    if (vectors == 3) ProductStrip<kDense, kFar, 3>(weights, from, epilogue, to);
+    if (vectors == 2) ProductStrip<kDense, kFar, 2>(weights, from, epilogue, to);
+    if (vectors == 1) ProductStrip<kDense, kFar, 1>(weights, from, epilogue, to);
+    column += vectors * kLanes;
   }
 }
 
 template <bool kDense>
 void Product(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
-  size_t column = 0;
-  for (; column + kLanes < in.columns; column += 2 * kLanes) {
-    ProductStrip<kDense, 2>(weights, in.Columns(column, 2 * kLanes), epilogue,
-                            out.Columns(column, 2 * kLanes));
-  }
-  if (column < in.columns) {
-    ProductStrip<kDense, 1>(weights, in.Columns(column, kLanes), epilogue,
-                            out.Columns(column, kLanes));
+  constexpr size_t kCachedBlocks = 4096;
+  if (weights.starts[weights.count] - weights.starts[0] > kCachedBlocks) {
+    ProductStrips<kDense, true>(weights, in, epilogue, out);
+  } else {
+    ProductStrips<kDense, false>(weights, in, epilogue, out);
   }
 }
 
@@ -106,51 +144,71 @@ inline void ProductBackwardInput(ConstBands weights, ConstPanel d_out, Panel d_i
   }
 }
 
-// Adds to the gradient of the first band of `d_weights`. Here a vector runs down a block, so that
-// no sum across lanes is needed: `d_band` is transposed, [tokens x kBlockHeight].
-HWY_INLINE void AddBandGradient(ConstPanel in, ConstPanel d_band, size_t first, size_t end,
-                                const Bands& d_weights, float* d_bias) {
-  constexpr size_t kBlocksAtOnce = 8;
+HWY_INLINE void AddTotals(const std::array<Vec, kBlockHeight>& sums, float* to) {
   const hn::CappedTag<float, kBlockHeight> d;
-  for (size_t lane = 0; lane < kBlockHeight; lane += hn::Lanes(d)) {
-    for (size_t block = first; block < end; block += kBlocksAtOnce) {
-      std::array<const float*, kBlocksAtOnce> inputs;
-      std::array<hn::Vec<decltype(d)>, kBlocksAtOnce> sums;
-      auto bias_sum = hn::Zero(d);
-      SC_UNROLL for (size_t b = 0; b < kBlocksAtOnce; ++b) {
-        inputs[b] = in[d_weights.block_inputs[std::min(block + b, end - 1)]];
-        sums[b] = hn::Zero(d);
-      }
-      for (size_t token = 0; token < d_band.rows; ++token) {
-        const auto slope = hn::LoadU(d, d_band[token] + lane);
-        bias_sum += slope;
-        SC_UNROLL for (size_t b = 0; b < kBlocksAtOnce; ++b) {
-          sums[b] = hn::MulAdd(hn::Set(d, inputs[b][token]), slope, sums[b]);
-        }
-      }
-      SC_UNROLL for (size_t b = 0; b < kBlocksAtOnce; ++b) {
-        if (block + b >= end) continue;
-        float* to = d_weights.values + (block + b) * kBlockHeight + lane;
-        hn::StoreU(hn::LoadU(d, to) + sums[b], d, to);
-      }
-      if (block == first) hn::StoreU(hn::LoadU(d, d_bias + lane) + bias_sum, d, d_bias + lane);
-    }
+  const auto totals = Totals(sums);
+  for (size_t r = 0; r < kBlockHeight; r += hn::Lanes(d)) {
+    hn::StoreU(hn::LoadU(d, to + r) + hn::LoadU(d, &totals[r]), d, to + r);
   }
 }
 
+// Adds to the gradient of kBlocks blocks of one band: each weight's is a dot product over tokens.
+template <size_t kBlocks>
+HWY_INLINE void AddBlockGradients(ConstPanel in, ConstPanel d_band, const uint32_t* inputs,
+                                  float* d_values) {
+  std::array<std::array<Vec, kBlockHeight>, kBlocks> sums;
+  std::array<const float*, kBlocks> rows;
+  SC_UNROLL for (size_t b = 0; b < kBlocks; ++b) {
+    rows[b] = in[inputs[b]];
+    SC_UNROLL for (size_t r = 0; r < kBlockHeight; ++r) sums[b][r] = Splat(0);
+  }
+  const auto add = [&](size_t column, const auto& read) HWY_ATTR {
+    std::array<Vec, kBlocks> x;
+    SC_UNROLL for (size_t b = 0; b < kBlocks; ++b) x[b] = read(rows[b] + column);
+    SC_UNROLL for (size_t r = 0; r < kBlockHeight; ++r) {
+      const Vec slope = read(d_band[r] + column);
+      SC_UNROLL for (size_t b = 0; b < kBlocks; ++b) {
+        sums[b][r] = hn::MulAdd(x[b], slope, sums[b][r]);
+      }
+    }
+  };
+  size_t column = 0;
+  for (; column + kLanes <= in.columns; column += kLanes) {
+    add(column, [](const float* from) HWY_ATTR { return Read(from); });
+  }
+  if (column < in.columns) {
+    const auto inside = hn::FirstN(kTag, in.columns - column);
+    add(column, [&](const float* from) HWY_ATTR { return hn::IfThenElseZero(inside, Read(from)); });
+  }
+  SC_UNROLL for (size_t b = 0; b < kBlocks; ++b) AddTotals(sums[b], d_values + b * kBlockHeight);
+}
+
+HWY_INLINE void AddBiasGradient(ConstPanel d_band, float* d_bias) {
+  std::array<Vec, kBlockHeight> sums;
+  SC_UNROLL for (size_t r = 0; r < kBlockHeight; ++r) sums[r] = Splat(0);
+  for (size_t column = 0; column < d_band.columns; column += kLanes) {
+    const auto inside = hn::FirstN(kTag, d_band.columns - column);
+    SC_UNROLL for (size_t r = 0; r < kBlockHeight; ++r) {
+      sums[r] += hn::IfThenElseZero(inside, Read(d_band[r] + column));
+    }
+  }
+  AddTotals(sums, d_bias);
+}
+
 inline void ProductBackwardWeights(ConstPanel in, ConstPanel d_out, Bands d_weights) {
-  constexpr size_t kRun = 128;  // Tokens, so that a narrow layer's input stays in the L1 cache.
-  HWY_ALIGN std::array<float, kRun * kBlockHeight> scratch;
-  for (size_t column = 0; column < in.columns; column += kRun) {
-    const size_t count = std::min(kRun, in.columns - column);
-    const Panel d_band{scratch.data(), count, kBlockHeight, kBlockHeight};
-    for (size_t band = 0; band < d_weights.count; ++band) {
-      const size_t first = d_weights.starts[band];
-      const size_t end = d_weights.starts[band + 1];
-      if (first == end) continue;
-      Transpose(d_out.Rows(band * kBlockHeight, kBlockHeight).Columns(column, count), d_band);
-      AddBandGradient(in.Columns(column, count), d_band, first, end, d_weights,
-                      d_weights.bias + band * kBlockHeight);
+  constexpr size_t kAtOnce = kRowsInRegisters == kBlockHeight ? 3 : 1;
+  for (size_t band = 0; band < d_weights.count; ++band) {
+    const ConstPanel d_band = d_out.Rows(band * kBlockHeight, kBlockHeight);
+    const size_t end = d_weights.starts[band + 1];
+    size_t block = d_weights.starts[band];
+    if (block < end) AddBiasGradient(d_band, d_weights.bias + band * kBlockHeight);
+    for (; block + kAtOnce <= end; block += kAtOnce) {
+      AddBlockGradients<kAtOnce>(in, d_band, d_weights.block_inputs + block,
+                                 d_weights.values + block * kBlockHeight);
+    }
+    for (; block < end; ++block) {
+      AddBlockGradients<1>(in, d_band, d_weights.block_inputs + block,
+                           d_weights.values + block * kBlockHeight);
     }
   }
 }

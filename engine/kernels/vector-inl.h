@@ -32,34 +32,56 @@ HWY_INLINE void Write(Vec vector, float* to) { hn::StoreU(vector, kTag, to); }
 HWY_INLINE Vec Splat(float value) { return hn::Set(kTag, value); }
 HWY_INLINE float Total(Vec vector) { return hn::GetLane(hn::SumOfLanes(kTag, vector)); }
 
-// Stays within the panels' rows and columns, so it suits plain arrays too.
-inline void Transpose(ConstPanel in, Panel out) {
-  size_t row = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const hn::Full128<float> quad;
-  for (; row + 4 <= in.rows; row += 4) {
-    size_t column = 0;
-    for (; column + 4 <= in.columns; column += 4) {
-      const auto a = hn::LoadU(quad, in[row] + column);
-      const auto b = hn::LoadU(quad, in[row + 1] + column);
-      const auto c = hn::LoadU(quad, in[row + 2] + column);
-      const auto d = hn::LoadU(quad, in[row + 3] + column);
-      const auto ac_low = hn::InterleaveLower(quad, a, c);
-      const auto bd_low = hn::InterleaveLower(quad, b, d);
-      const auto ac_high = hn::InterleaveUpper(quad, a, c);
-      const auto bd_high = hn::InterleaveUpper(quad, b, d);
-      hn::StoreU(hn::InterleaveLower(quad, ac_low, bd_low), quad, out[column] + row);
-      hn::StoreU(hn::InterleaveUpper(quad, ac_low, bd_low), quad, out[column + 1] + row);
-      hn::StoreU(hn::InterleaveLower(quad, ac_high, bd_high), quad, out[column + 2] + row);
-      hn::StoreU(hn::InterleaveUpper(quad, ac_high, bd_high), quad, out[column + 3] + row);
-    }
-    for (; column < in.columns; ++column) {
-      SC_UNROLL for (size_t r = row; r < row + 4; ++r) out[column][r] = in[r][column];
-    }
-  }
+// The even lanes of `low` and then those of `high`, and likewise the odd ones.
+struct Unzipped {
+  Vec even, odd;
+};
+HWY_INLINE Unzipped Unzip(Vec low, Vec high) {
+#if HWY_TARGET == HWY_SCALAR
+  return {low, high};
+#else
+  return {hn::ConcatEven(kTag, high, low), hn::ConcatOdd(kTag, high, low)};
 #endif
-  for (; row < in.rows; ++row) {
-    for (size_t column = 0; column < in.columns; ++column) out[column][row] = in[row][column];
+}
+
+// The Total() of each, for a third of the shuffles. In `sums`, each total is spread over kSpread
+// neighbouring lanes.
+template <size_t kCount, size_t kSpread = kLanes>
+HWY_INLINE std::array<float, kMaxLanes> Totals(const std::array<Vec, kCount>& sums) {
+  if constexpr (kSpread == 1) {
+    std::array<float, kMaxLanes> totals;
+    SC_UNROLL for (size_t i = 0; i < kCount; ++i) Write(sums[i], &totals[i * kLanes]);
+    return totals;
+  } else {
+    std::array<Vec, (kCount + 1) / 2> halved;
+    SC_UNROLL for (size_t i = 0; i < kCount; i += 2) {
+      const Unzipped pair = Unzip(sums[i], sums[std::min(i + 1, kCount - 1)]);
+      halved[i / 2] = pair.even + pair.odd;
+    }
+    return Totals<(kCount + 1) / 2, kSpread / 2>(halved);
+  }
+}
+
+// A square of vectors is transposed by unzipping it once for each bit of its size.
+inline void Transpose(ConstPanel in, Panel out) {
+  for (size_t row = 0; row < in.rows; row += kLanes) {
+    for (size_t column = 0; column < in.columns; column += kLanes) {
+      std::array<Vec, kLanes> square;
+      SC_UNROLL for (size_t r = 0; r < kLanes; ++r) {
+        square[r] = Read(in[std::min(row + r, in.rows - 1)] + column);
+      }
+      SC_UNROLL for (size_t bit = 1; bit < kLanes; bit *= 2) {
+        const std::array<Vec, kLanes> zipped = square;
+        SC_UNROLL for (size_t r = 0; r + 1 < kLanes; r += 2) {
+          const Unzipped pair = Unzip(zipped[r], zipped[r + 1]);
+          square[r / 2] = pair.even;
+          square[(r + kLanes) / 2] = pair.odd;
+        }
+      }
+      SC_UNROLL for (size_t c = 0; c < kLanes; ++c) {
+        if (column + c < in.columns) Write(square[c], out[column + c] + row);
+      }
+    }
   }
 }
 

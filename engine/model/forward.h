@@ -24,7 +24,7 @@ struct LayerActivations {
   Normalised attention_input;     // Always for every token.
   PanelBuffer qkv;                // [3 width x tokens]; the last layer leaves out the queries.
   PanelBuffer attention;          // See AttentionShape.
-  PanelBuffer mixed;              // [width x n]
+  PanelBuffer mixed;              // [width x tokens]; see cls_mixed for the last layer.
   Normalised feed_forward_input;  // [width x n]
   PanelBuffer hidden;             // [feed_forward x n]
 };
@@ -38,6 +38,7 @@ struct Activations {
   PanelBuffer embedded;     // [embedding_width x tokens], if the model projects
   PanelBuffer stream;       // [width x tokens]: the residual stream
   PanelBuffer cls_stream;   // [width x events]
+  PanelBuffer cls_mixed;    // [width x events]: the last layer's `mixed`
   PanelBuffer cls_input;    // [width x events]: CLS's columns of the last attention_input
   PanelBuffer cls_queries;  // [width x events]
   std::vector<LayerActivations> layers;
@@ -45,7 +46,7 @@ struct Activations {
   PanelBuffer head_hidden;  // [head_width x events]
 };
 
-// Writes a logit for each event of a grouped tile.
+// Writes a logit for each event of a tile.
 void Forward(const Kernels& kernels, const Weights& weights, const Tile& tile,
              Activations& activations, std::span<float> logits);
 

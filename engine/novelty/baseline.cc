@@ -15,7 +15,7 @@ float Baseline::Surprisal(const Observation& observation) const {
   } else if (const auto family = families.find(observation.family); family != families.end()) {
     surprisal = family->second;
   }
-  return surprisal > 0 && excused.contains(observation.key) ? 0 : surprisal;
+  return !excused.empty() && excused.contains(observation.key) ? 0 : surprisal;
 }
 
 bool Baseline::Overruns(const Observation& successor) const {
@@ -25,9 +25,10 @@ bool Baseline::Overruns(const Observation& successor) const {
   return end != answers.end() && end->second < kUsual;
 }
 
-float Baseline::Strangeness(std::span<const Observation> observations) const {
+[[gnu::flatten]] float Baseline::Strangeness(std::span<const Observation> observations) const {
   std::array<float, kQuestionsCountedOnce> most{};
   float squares = 0;
+  for (const Observation& observation : observations) answers.prefetch(observation.key);
   ForEachSurprisal(observations, [&](const Observation& observation, float surprisal) {
     if (const auto question = static_cast<size_t>(observation.question); question < most.size()) {
       most[question] = std::max(most[question], surprisal);

@@ -44,7 +44,11 @@ class Observer {
  private:
   void Add(Question question, uint64_t subject, uint64_t answer) {
     const uint64_t family = Combine(subject, question);
-    out_.push_back({family, Combine(family, answer), part_, question});
+    Observation& added = out_.emplace_back();
+    added.family = family;
+    added.key = Combine(family, answer);
+    added.part = part_;
+    added.question = question;
   }
 
   void Trace(const FieldTrace& trace) {
@@ -57,24 +61,27 @@ class Observer {
     size_t place = 0;
     uint64_t before = field.name;
     for (const MaskedText::Piece& piece : digest_.pieces(field)) {
-      const absl::string_view text = digest_.text()[piece];
+      const DigestPiece& read = digest_[piece];
       if (field.pieces > 1) {
-        const uint64_t hash = HashBytes(text);
-        Add(Question::kSuccessor, std::exchange(before, hash), hash);
-        if (place < kPlaces) Add(Question::kPlace, Combine(field.name, place++), hash);
+        Add(Question::kSuccessor, std::exchange(before, read.hash), read.hash);
+        if (place < kPlaces) Add(Question::kPlace, Combine(field.name, place++), read.hash);
       }
-      ForEachWord(
-          text, [&](absl::string_view word) { Add(Question::kWord, field.name, HashBytes(word)); });
-      bool named = false;
-      ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
-        if (!std::exchange(named, true)) Add(Question::kAssignedName, field.name, name);
-        Add(Question::kAssignedClass, name, kind);
-      });
+      for (const DigestWord& word : digest_.words(read))
+        Add(Question::kWord, field.name, word.hash);
+      if (read.assigns) Assignment(field, digest_.text()[piece]);
       if (field.pieces > 1 && &piece == &digest_.pieces(field).back()) {
         Add(Question::kSuccessor, before, kEndOfText);
       }
       ++part_;
     }
+  }
+
+  void Assignment(const DigestField& field, absl::string_view text) {
+    bool named = false;
+    ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
+      if (!std::exchange(named, true)) Add(Question::kAssignedName, field.name, name);
+      Add(Question::kAssignedClass, name, kind);
+    });
   }
 
   // A reply looks like any other; what is strange is the command that it answers.
@@ -96,8 +103,8 @@ class Observer {
 
 }  // namespace
 
-void Observe(const Digest& digest, const Snapshot& snapshot,
-             std::vector<Observation>& observations) {
+[[gnu::flatten]] void Observe(const Digest& digest, const Snapshot& snapshot,
+                              std::vector<Observation>& observations) {
   observations.clear();
   Observer(digest, observations).Run(snapshot);
 }

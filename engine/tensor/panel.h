@@ -58,18 +58,27 @@ class PanelBuffer {
   // The contents are left over from earlier use.
   Panel Resize(size_t rows, size_t columns) {
     // An odd number of cache lines, so that a column's values don't compete for one cache set.
-    const size_t lines = (columns + 2 * kMaxLanes - 1) / kMaxLanes | 1;
-    const size_t stride = lines * kMaxLanes;
-    if (storage_.size() < rows * stride) storage_.resize(rows * stride);
-    rows_ = rows;
-    columns_ = columns;
-    stride_ = stride;
-    return {storage_.data(), rows, columns, stride};
+    return Lay(rows, columns, (columns + 2 * kMaxLanes - 1) / kMaxLanes | 1);
+  }
+
+  // For a panel whose kernels all start at its first column, and so end within a cache line. A
+  // narrow one then has no gaps, and the `large` preset's fit the L2 cache.
+  Panel ResizeTight(size_t rows, size_t columns) {
+    const size_t lines = (columns + kMaxLanes - 1) / kMaxLanes;
+    return Lay(rows, columns, lines == 2 ? lines : lines | 1);
   }
 
   ConstPanel view() const { return {storage_.data(), rows_, columns_, stride_}; }
 
  private:
+  Panel Lay(size_t rows, size_t columns, size_t lines) {
+    rows_ = rows;
+    columns_ = columns;
+    stride_ = lines * kMaxLanes;
+    if (storage_.size() < rows * stride_) storage_.resize(rows * stride_);
+    return {storage_.data(), rows, columns, stride_};
+  }
+
   Floats storage_;
   size_t rows_ = 0;
   size_t columns_ = 0;

@@ -33,7 +33,7 @@ struct Tile {
 };
 
 // A batch of featurised events, each with its own number of tokens and of non-zeros. It is never
-// made dense. Fill it, Group() it, read it; Reset() keeps the memory.
+// made dense. Reset() keeps the memory.
 class TripletTensor {
  public:
   void Reset(size_t channels);
@@ -42,14 +42,15 @@ class TripletTensor {
   void AddEvent(size_t tokens);
 
   // Adds to a token of the latest event. Values at one position add up.
-  void Add(size_t token, uint32_t channel, float value) {
-    tiles_[used_tiles_ - 1].triplets.push_back(
-        {event_start_ + static_cast<uint32_t>(token), channel, value});
+  [[gnu::always_inline]] void Add(size_t token, uint32_t channel, float value) {
+    // Not push_back(): that builds it on the stack first, and stalls on reading it back.
+    tiles_[used_tiles_ - 1].triplets.emplace_back() = {event_start_ + static_cast<uint32_t>(token),
+                                                       channel, value};
   }
 
-  // Orders each tile's triplets by groups of kChannelsPerGroup channels, so that the embedding
-  // table is read front to back. The sort is stable: a token's sum is taken in the same order, and
-  // so has the same bits, in any batch.
+  // Orders each tile's triplets by groups of kChannelsPerGroup channels, so that threads can share
+  // out the embedding's gradient. The sort is stable. The forward pass is quicker without it,
+  // because it sums a token's triplets in registers for as long as they come together.
   void Group();
 
   size_t events() const { return events_; }

@@ -9,8 +9,8 @@
 
 namespace sparsecore {
 
-std::vector<uint32_t> CountChannels(const Model& model, const Selection& examples,
-                                    ThreadPool& pool) {
+std::vector<uint32_t> CountChannels(const Model& model, const Selection& examples, ThreadPool& pool,
+                                    const TileVisitor& see) {
   struct Tally {
     std::vector<uint32_t> counts;
     std::vector<uint16_t> events;  // A bit for each event of the current tile.
@@ -20,7 +20,8 @@ std::vector<uint32_t> CountChannels(const Model& model, const Selection& example
   std::vector<Tally> tallies(pool.threads(),
                              {std::vector<uint32_t>(channels), std::vector<uint16_t>(channels)});
 
-  ForEachTile(examples, model, pool, [&](const Tile& tile, size_t /*first*/, size_t worker) {
+  ForEachTile(examples, model, pool, [&](const Tile& tile, size_t first, size_t worker) {
+    if (see) see(tile, first, worker);
     std::array<uint16_t, Tile::kMaxEvents * kMaxTokens> bit_of_token;
     for (size_t event = 0; event < tile.events(); ++event) {
       std::fill(bit_of_token.begin() + tile.starts[event],

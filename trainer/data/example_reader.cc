@@ -26,7 +26,6 @@ const Tile& ExampleReader::TileOf(std::span<const Example* const> examples, cons
     Featurise(model.features, Read(*examples[i], model.parser), examples[i]->history, batch_);
     if (see) see(i, digest_);
   }
-  batch_.Group();
   return batch_.tiles().front();
 }
 

@@ -23,7 +23,7 @@ class ExampleReader {
   Record& Parse(const Example& example, const ParserSettings& parser);
   const Digest& DigestParsed();
 
-  // The features of up to Tile::kMaxEvents examples, grouped. Valid until the next call.
+  // The features of up to Tile::kMaxEvents examples. Valid until the next call.
   // `see`, if given, is shown each one's digest.
   const Tile& TileOf(std::span<const Example* const> examples, const Model& model,
                      const std::function<void(size_t index, const Digest&)>& see = {});

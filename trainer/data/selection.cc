@@ -11,6 +11,12 @@ Selection SelectAll(std::span<const Example> examples) {
   return all;
 }
 
+Selection SelectAll(const Memory& memory) {
+  Selection all = SelectAll(memory.replay);
+  for (const Example& example : memory.guard) all.push_back(&example);
+  return all;
+}
+
 std::vector<Example> CopyOf(const Selection& examples) {
   std::vector<Example> copies;
   copies.reserve(examples.size());

@@ -15,6 +15,7 @@ namespace sparsecore {
 // Every function here keeps the examples' order.
 
 Selection SelectAll(std::span<const Example> examples);
+Selection SelectAll(const Memory& memory);  // Both sets.
 std::vector<Example> CopyOf(const Selection& examples);
 
 // Normal traffic is under the empty name, and so comes first.

@@ -70,21 +70,17 @@ void ChooseHidden(const Model& live, const Selection& feedback, const Selection&
 
 }  // namespace
 
-ChannelChoice ChooseChannels(const Model& live, const Selection& feedback, const Selection& replay,
-                             ThreadPool& pool) {
+ChannelChoice ChooseChannels(const Model& live, const Selection& feedback,
+                             const ReplayCensus& replay, ThreadPool& pool) {
   constexpr size_t kMostRevived = 400;
   constexpr size_t kFewEvents = 10;  // Among more, a feature of one event is noise.
   // In `use`, against one normal event.
   constexpr uint32_t kOldLessonWorth = 4;
   constexpr uint32_t kFeedbackWorth = 16;
 
-  Selection normal;
-  Selection lessons;
-  for (const Example* example : replay) {
-    (example->is_attack() || example->feedback_id != 0 ? lessons : normal).push_back(example);
-  }
-  const std::vector<uint32_t> in_normal = CountChannels(live, normal, pool);
-  ChannelChoice choice{Mask::Filled(live.weights.shape, false), CountChannels(live, lessons, pool)};
+  const Selection& normal = replay.normal.examples;
+  const std::vector<uint32_t>& in_normal = replay.normal.channel_counts;
+  ChannelChoice choice{Mask::Filled(live.weights.shape, false), replay.lessons.channel_counts};
   for (size_t channel = 0; channel < in_normal.size(); ++channel) {
     choice.use[channel] = kOldLessonWorth * choice.use[channel] + in_normal[channel];
   }

@@ -6,6 +6,7 @@
 
 #include "engine/model/model.h"
 #include "trainer/data/example.h"
+#include "trainer/incremental/replay_census.h"
 #include "trainer/thread_pool.h"
 
 namespace sparsecore {
@@ -19,8 +20,8 @@ struct ChannelChoice {
 
 // Finds the embedding rows, and the hidden channels of the layers that only CLS goes through, that
 // `feedback` activates more than the normal traffic of `replay` does.
-ChannelChoice ChooseChannels(const Model& live, const Selection& feedback, const Selection& replay,
-                             ThreadPool& pool);
+ChannelChoice ChooseChannels(const Model& live, const Selection& feedback,
+                             const ReplayCensus& replay, ThreadPool& pool);
 
 }  // namespace sparsecore
 

@@ -143,8 +143,9 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
                                    ThreadPool& pool, const ProgressCallback& progress) {
   constexpr double kWorryingFalseAlerts = 5e-4;
   Random random(options.seed);
-  const ChannelChoice choice = ChooseChannels(live, feedback, replay, pool);
-  Rehearsal rehearsal(live, replay, random.Next(), pool);
+  const ReplayCensus census = TakeCensus(live, replay, pool);
+  const ChannelChoice choice = ChooseChannels(live, feedback, census, pool);
+  Rehearsal rehearsal(live, census, random.Next(), pool);
   FeedbackLessons lessons(live, feedback, replay, random.Next(), pool);
 
   Model model = live;

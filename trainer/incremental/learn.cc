@@ -16,16 +16,6 @@
 namespace sparsecore {
 namespace {
 
-Selection FeedbackIn(const Memory& memory) {
-  Selection feedback;
-  for (const auto* set : {&memory.replay, &memory.guard}) {
-    for (const Example& example : *set) {
-      if (example.feedback_id != 0) feedback.push_back(&example);
-    }
-  }
-  return feedback;
-}
-
 // Feedback that came with no history would teach a fresh model that having none is the attack.
 // Copies of it borrow the histories of other events.
 std::vector<Example> WithBorrowedHistories(const Selection& lessons, Random& random) {
@@ -95,7 +85,9 @@ absl::StatusOr<Candidate> Retrain(const Model& live, const Memory& memory,
   // took in, only what is still remembered stays.
   trained.model.baseline = live.baseline;
   trained.model.baseline.excused.clear();
-  TakeInFeedback(FeedbackIn(memory), live.parser, trained.model.baseline);
+  Selection remembered = SelectAll(memory);
+  std::erase_if(remembered, [](const Example* example) { return example->feedback_id == 0; });
+  TakeInFeedback(remembered, live.parser, trained.model.baseline);
   Candidate candidate = trial.Conclude(std::move(trained.model), Trial::Threshold::kOwn);
   candidate.steps = trained.steps;
   return candidate;

@@ -1,3 +1,4 @@
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,10 @@
 
 namespace sparsecore {
 namespace {
+
+bool IsLabelled(const Example* example) {
+  return example->is_attack() || example->feedback_id != 0;
+}
 
 // An attack under way must not become normal, so what the classifier knows for one is left out.
 std::vector<Example> WithoutKnownAttacks(const Model& live, std::vector<Example> traffic,
@@ -41,12 +46,10 @@ void AddSilentKinds(const Memory& memory, const ParserSettings& parser,
     FindMarks(reader.Read(example, parser), marks);
     heard.Add(marks);
   }
-  for (const auto* set : {&memory.replay, &memory.guard}) {
-    for (const Example& example : *set) {
-      if (example.is_attack() || example.feedback_id != 0) continue;
-      FindMarks(reader.Read(example, parser), marks);
-      if (!heard.Find(marks)) traffic.push_back(example);
-    }
+  for (const Example* example : SelectAll(memory)) {
+    if (IsLabelled(example)) continue;
+    FindMarks(reader.Read(*example, parser), marks);
+    if (!heard.Find(marks)) traffic.push_back(*example);
   }
 }
 
@@ -64,16 +67,6 @@ SetUpdate Renewal(const std::vector<Example>& set, const Selection& normal, Quot
   }
   update.added = CopyOf(BalancedSample(normal, quota, random));
   return update;
-}
-
-Selection LabelledIn(const Memory& memory) {
-  Selection labelled;
-  for (const auto* set : {&memory.replay, &memory.guard}) {
-    for (const Example& example : *set) {
-      if (example.is_attack() || example.feedback_id != 0) labelled.push_back(&example);
-    }
-  }
-  return labelled;
 }
 
 }  // namespace
@@ -94,7 +87,9 @@ absl::StatusOr<Candidate> LearnNormal(const Model& live, const Memory& memory,
                       Renewal(memory.guard, split.validation, kGuardQuota, random)};
   Model model = live;
   model.baseline = FitBaseline(split.training, live.parser);
-  TakeInFeedback(LabelledIn(memory), live.parser, model.baseline);
+  Selection labelled = SelectAll(memory);
+  std::erase_if(labelled, std::not_fn(IsLabelled));
+  TakeInFeedback(labelled, live.parser, model.baseline);
 
   // The gate holds the candidate to the old classifier with the new baseline. What the old baseline
   // made of today's traffic is the very thing that is being replaced.

@@ -22,19 +22,20 @@ constexpr double kAttackShare = 0.3;
 
 }  // namespace
 
-Rehearsal::Rehearsal(const Model& old_model, const Selection& replay, uint64_t seed,
+Rehearsal::Rehearsal(const Model& old_model, const ReplayCensus& replay, uint64_t seed,
                      ThreadPool& pool)
     : threshold_(LogOdds(ThresholdsOf(old_model).score)), pool_(pool), random_(seed) {
-  const std::vector<Outcome> outcomes = ClassifyExamples(old_model, replay, pool);
   std::map<absl::string_view, std::vector<size_t>> attacks;
-  for (size_t i = 0; i < replay.size(); ++i) {
-    const Example& example = *replay[i];
-    const float score = outcomes[i].score;
-    const Target held{.score = Sigmoid(LogOdds(score) - threshold_), .centre = threshold_};
-    entries_.push_back({.lesson = {.example = &example, .target = held, .exact = true},
-                        .old_margin = Margin(score, example)});
-    (example.is_attack() ? attacks[example.attack] : normal_).push_back(i);
-    watched_.push_back(i);
+  for (const ReplayCensus::Group* group : {&replay.normal, &replay.lessons}) {
+    for (size_t i = 0; i < group->examples.size(); ++i) {
+      const Example& example = *group->examples[i];
+      const float score = Sigmoid(group->logits[i]);
+      const Target held{.score = Sigmoid(LogOdds(score) - threshold_), .centre = threshold_};
+      (example.is_attack() ? attacks[example.attack] : normal_).push_back(entries_.size());
+      watched_.push_back(entries_.size());
+      entries_.push_back({.lesson = {.example = &example, .target = held, .exact = true},
+                          .old_margin = Margin(score, example)});
+    }
   }
   for (auto& [name, positions] : attacks) attacks_.push_back(std::move(positions));
 }

@@ -9,6 +9,7 @@
 #include "engine/base/random.h"
 #include "engine/model/model.h"
 #include "trainer/data/example.h"
+#include "trainer/incremental/replay_census.h"
 #include "trainer/step/training_step.h"
 #include "trainer/thread_pool.h"
 
@@ -21,7 +22,7 @@ namespace sparsecore {
 // Review() finds those that are slipping, and they get a share of every batch to themselves.
 class Rehearsal {
  public:
-  Rehearsal(const Model& old_model, const Selection& replay, uint64_t seed, ThreadPool& pool);
+  Rehearsal(const Model& old_model, const ReplayCensus& replay, uint64_t seed, ThreadPool& pool);
 
   // Fills `batch`. There must be something to replay.
   void Draw(std::span<Lesson> batch);

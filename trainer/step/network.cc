@@ -64,8 +64,8 @@ Panel Network::AttentionBackward(size_t layer, ConstPanel d_stream) {
 Panel Network::ClsAttentionBackward(size_t layer, ConstPanel d_cls_stream) {
   const Shape& shape = weights_->shape;
   const LayerActivations& kept = activations_.layers[layer];
-  const Panel d_mixed =
-      ProductBackward(shape.IndexOf(layer, Product::kMix), kept.mixed.view(), d_cls_stream);
+  const Panel d_mixed = ProductBackward(shape.IndexOf(layer, Product::kMix),
+                                        activations_.cls_mixed.view(), d_cls_stream);
 
   ConstQkv in = SplitQkv(kept.qkv.view());
   in.queries = activations_.cls_queries.view();

@@ -29,7 +29,6 @@ void TrainingStep::Featurise(std::span<const Lesson> lessons, const Model& model
     if (!lesson.exact) AddNoise(first, model.features.channels, random, triplets);
     first = triplets.size();
   }
-  shard.features.Group();
 }
 
 // To the triplets from `first` on. One draw decides each one's fate.
@@ -65,6 +64,7 @@ double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rat
     tiles[index] = &shard.features.tiles().front();
     shard.loss = Backpropagate(shard.network, model.weights, *tiles[index], targets,
                                1.0F / static_cast<float>(batch.size()));
+    shard.features.Group();
   });
 
   optimiser.BeginStep(rates);

@@ -1,0 +1,28 @@
+#include "trainer/incremental/replay_census.h"
+
+#include <span>
+
+#include "engine/model/forward.h"
+#include "trainer/data/channel_counts.h"
+
+namespace sparsecore {
+
+ReplayCensus TakeCensus(const Model& live, const Selection& replay, ThreadPool& pool) {
+  ReplayCensus census;
+  for (const Example* example : replay) {
+    const bool lesson = example->is_attack() || example->feedback_id != 0;
+    (lesson ? census.lessons : census.normal).examples.push_back(example);
+  }
+  std::vector<Activations> arenas(pool.threads());
+  for (ReplayCensus::Group* group : {&census.normal, &census.lessons}) {
+    group->logits.resize(group->examples.size());
+    group->channel_counts = CountChannels(
+        live, group->examples, pool, [&](const Tile& tile, size_t first, size_t worker) {
+          Forward(FastKernels(), live.weights, tile, arenas[worker],
+                  std::span(group->logits).subspan(first, tile.events()));
+        });
+  }
+  return census;
+}
+
+}  // namespace sparsecore
