@@ -15,6 +15,7 @@ add_subdirectory(engine)
 add_subdirectory(trainer)
 add_subdirectory(simulator)
 add_subdirectory(server)
+add_subdirectory(loadtest/load)
 
 if(SPARSECORE_TESTS)
   enable_testing()

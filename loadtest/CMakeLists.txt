@@ -1,5 +1,12 @@
 add_executable(sparsecore-bench
-  benchmarks/end_to_end.cc benchmarks/large_event.cc benchmarks/main.cc benchmarks/product.cc)
+  benchmarks/main.cc
+  benchmarks/peak.cc
+  benchmarks/product.cc
+  benchmarks/scoring.cc
+  benchmarks/training.cc
+  benchmarks/workload.cc)
 target_link_libraries(sparsecore-bench PRIVATE
-  sparsecore_trainer sparsecore_simulator benchmark::benchmark)
+  sparsecore_server benchmark::benchmark hwy::hwy spdlog::spdlog)
+# Highway includes it again for each instruction set.
+set_source_files_properties(benchmarks/peak.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(learning)

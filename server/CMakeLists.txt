@@ -55,13 +55,22 @@ sparsecore_library(sparsecore_server
     ${GRPC_REFLECTION_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::re2 spdlog::spdlog)
 add_subdirectory(shadow)
 
+# What the command line shares with the load generator.
+sparsecore_library(sparsecore_cli
+  SOURCES
+    cli/clients/channel.cc
+    cli/command.cc
+    cli/common_flags.cc
+    cli/output/console.cc
+    cli/output/table.cc
+  PUBLIC sparsecore_server
+  PRIVATE CLI11::CLI11 fmt::fmt)
+
 add_executable(sparsecore
   cli/clients/admin_client.cc
-  cli/clients/channel.cc
   cli/clients/feedback_upload.cc
   cli/clients/job_watch.cc
   cli/clients/score_client.cc
-  cli/command.cc
   cli/commands/alerts.cc
   cli/commands/budget.cc
   cli/commands/eval.cc
@@ -76,22 +85,18 @@ add_executable(sparsecore
   cli/commands/shadow.cc
   cli/commands/simulate.cc
   cli/commands/train.cc
-  cli/common_flags.cc
   cli/eval/file_evaluation.cc
   cli/eval/html_report.cc
   cli/eval/svg_chart.cc
   cli/main.cc
-  cli/output/console.cc
   cli/output/detection_output.cc
   cli/output/json_output.cc
   cli/output/progress_bar.cc
   cli/output/score_output.cc
   cli/output/score_summary.cc
-  cli/output/table.cc
   cli/output/terminal_output.cc)
 target_link_libraries(sparsecore PRIVATE
-  sparsecore_server sparsecore_simulator
-  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
+  sparsecore_cli sparsecore_simulator fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 # It runs once, and optimising CLI11 takes longer than compiling the rest of the commands.
 set_source_files_properties(cli/command.cc PROPERTIES
   COMPILE_DEFINITIONS SPARSECORE_VERSION="${PROJECT_VERSION}"

@@ -5,6 +5,7 @@
 #include "benchmark/benchmark.h"
 #include "engine/base/random.h"
 #include "engine/kernels/kernels.h"
+#include "loadtest/benchmarks/benchmarks.h"
 
 namespace sparsecore {
 namespace {
@@ -43,6 +44,8 @@ void TimeProduct(benchmark::State& state, decltype(Kernels::dense_product) produ
     benchmark::ClobberMemory();
   }
   ReportPerBlock(state, matrix.blocks());
+  ReportRate(state, "multiply_adds_per_second",
+             state.iterations() * std::ssize(matrix.values) * int64_t{kMaxTokens});
 }
 
 void TimeConversion(benchmark::State& state) {

@@ -55,6 +55,11 @@ Command Command::Add(const std::string& name, const std::string& summary,
   return {*app_->add_subcommand(name, summary)->footer("Example:\n  " + example), *chosen_};
 }
 
+void Command::Rename(const std::string& name, const std::string& summary,
+                     const std::string& example) {
+  app_->name(name)->description(summary)->footer("Example:\n  " + example);
+}
+
 void Command::OnChosen(Action action) {
   app_->final_callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
 }

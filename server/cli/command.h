@@ -30,6 +30,9 @@ class Command {
 
   Command Add(const std::string& name, const std::string& summary, const std::string& example);
 
+  // For a program other than `sparsecore`, which has no subcommands.
+  void Rename(const std::string& name, const std::string& summary, const std::string& example);
+
   // Makes the variables to bind, and has `run` called with them if this command is chosen.
   template <typename Flags>
   Flags& Runs(absl::Status (*run)(const Flags&)) {

@@ -35,7 +35,8 @@ absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
   const std::lock_guard lock(mutex_);
   if (closes_ != absl::InfiniteFuture()) return ShuttingDownError();
   const bool fits = events_ + events <= options_.max_events && bytes_ + bytes <= options_.max_bytes;
-  if (!fits && !job.paced && bytes_ > 0) {
+  const bool late = !waiting_.empty() && now - waiting_.front()->last_turn > options_.max_wait;
+  if ((late || !fits) && !job.paced && bytes_ > 0) {
     return absl::UnavailableError(
         "the scoring queue is full and none of these events was scored; send them again shortly");
   }
@@ -59,6 +60,7 @@ void ScoringQueue::Take(absl::Time now, std::vector<Slice>& batch) {
     const int begin = entry.next;
     const int taken = entry.status.ok() ? std::min(room, EventCount(entry) - begin) : 0;
     entry.next = entry.status.ok() ? begin + taken : EventCount(entry);
+    entry.last_turn = now;
     ++entry.open_slices;
     room -= taken;
     batch.push_back({std::move(waiting_.front()), begin, begin + taken});

@@ -32,6 +32,8 @@ struct QueueOptions {
   // Larger bounds ride out longer bursts, and let latency grow further before calls are refused.
   size_t max_events = 32'768;
   size_t max_bytes = size_t{128} << 20;
+  // Of the job whose turn is next. With a slow model the bounds above would hold minutes of work.
+  absl::Duration max_wait = absl::Milliseconds(500);
   // A larger batch costs less an event, and holds up the calls behind it for longer.
   int batch_events = 64;
 };
@@ -46,6 +48,7 @@ class ScoringQueue {
     absl::Time submitted;
     size_t bytes = 0;
     // The rest is the queue's own.
+    absl::Time last_turn = submitted;
     int next = 0;  // The first event that no slice has had.
     int open_slices = 0;
     absl::Status status;

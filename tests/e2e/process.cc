@@ -15,7 +15,9 @@ namespace sparsecore {
 
 Process::Process(std::vector<std::string> arguments, Piped piped, const std::string& other_path)
     : piped_(piped) {
-  arguments.insert(arguments.begin(), SPARSECORE_BINARY);
+  if (arguments.empty() || !arguments[0].starts_with('/')) {
+    arguments.insert(arguments.begin(), SPARSECORE_BINARY);
+  }
   std::vector<char*> argv(arguments.size() + 1);
   for (size_t index = 0; index < arguments.size(); ++index) argv[index] = arguments[index].data();
 

@@ -20,8 +20,9 @@ struct Exit {
   int64_t peak_kilobytes = 0;
 };
 
-// A run of the real binary. One output is a pipe that can be read while it runs; the other is kept
-// in a file, so that neither can fill up and block it.
+// A run of the real binary, or of the program whose full path comes first. One output is a pipe
+// that can be read while it runs; the other is kept in a file, so that neither can fill up and
+// block it.
 class Process {
  public:
   enum class Piped : uint8_t { kOut, kErr };

@@ -195,6 +195,17 @@ TEST_F(ScoringTest, AFullQueueRefusesWithoutTouchingHistoryAndThenRecovers) {
   EXPECT_OK(Submit(refused));
 }
 
+TEST_F(ScoringTest, AQueueThatHasFallenBehindRefusesThoughItHasRoom) {
+  ASSERT_OK(Submit(NewCall(1)));
+  now_ += absl::Milliseconds(400);
+  ASSERT_OK(Submit(NewCall(1)));
+  now_ += absl::Milliseconds(200);
+  EXPECT_THAT(Submit(NewCall(1)), FailsWith(StatusCode::kUnavailable, "queue is full"));
+  EXPECT_OK(Submit(NewCall(1), {.paced = true}));
+  ScoreAll();
+  EXPECT_OK(Submit(NewCall(1)));
+}
+
 TEST_F(ScoringTest, TheQueueIsBoundedInBytesButAnEmptyOneTakesAnyCall) {
   Call& large = NewCall(1);
   large.request.mutable_events(0)->set_text(std::string(2 << 20, 'x'));

@@ -21,7 +21,7 @@ namespace {
 
 // The rehearsal is reviewed between phases. Rows are pruned halfway, which leaves time to recover.
 constexpr int kPhases = 4;
-constexpr int kStepsPerPhase = 80;
+constexpr int kStepsPerPhase = 64;
 constexpr int kStepsPerEasyPhase = 20;  // If the first has all but finished the work.
 constexpr size_t kFeedbackPerBatch = 16;
 constexpr size_t kReplayPerBatch = 48;
@@ -33,7 +33,7 @@ class FeedbackLessons {
   FeedbackLessons(const Model& live, const Selection& feedback, const Selection& replay,
                   uint64_t seed, ThreadPool& pool)
       : feedback_(feedback), replay_(replay), random_(seed), sampler_(feedback, random_.Next()) {
-    constexpr float kMargin = 3;  // In log-odds.
+    constexpr float kMargin = 4.5F;  // In log-odds.
     const float centre = LogOdds(ThresholdsOf(live).score);
     const std::vector<Outcome> outcomes = ClassifyExamples(live, feedback, pool);
     for (size_t i = 0; i < feedback.size(); ++i) {
@@ -65,7 +65,7 @@ class FeedbackLessons {
     for (Lesson& lesson : replayed) {
       if (benign_.empty() || !lesson.example->is_attack() || random_.Chance(0.5)) continue;
       lesson.history = &benign_[random_.Below(benign_.size())]->history;
-      lesson.exact = false;
+      lesson.exact = lesson.imitate = false;
     }
   }
 
@@ -86,7 +86,7 @@ class FeedbackLessons {
   Random random_;
   Sampler sampler_;
   absl::flat_hash_map<const Example*, Lesson> lessons_;
-  float weight_ = 0.3F;  // Against a replayed event's.
+  float weight_ = 0.6F;  // Against a replayed event's.
 };
 
 Weights Revived(const Weights& weights, const Mask& chosen) {
@@ -143,7 +143,7 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
                                    ThreadPool& pool, const ProgressCallback& progress) {
   constexpr double kWorryingFalseAlerts = 5e-4;
   Random random(options.seed);
-  const ReplayCensus census = TakeCensus(live, replay, pool);
+  const ReplayCensus census = TakeCensus(live, replay, random, pool);
   const ChannelChoice choice = ChooseChannels(live, feedback, census, pool);
   Rehearsal rehearsal(live, census, random.Next(), pool);
   FeedbackLessons lessons(live, feedback, replay, random.Next(), pool);
@@ -153,7 +153,8 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
   Weights unfrozen = live.weights.Select(choice.trainable);
   unfrozen.readout.clear();
   Optimiser optimiser(FastKernels(), std::move(unfrozen));
-  TrainingStep step({.drop_history = 0.05, .drop_feature = 0.05}, random.Next(), pool);
+  TrainingStep step({.drop_history = 0.05, .drop_feature = 0.1, .teacher = &live.weights},
+                    random.Next(), pool);
   std::vector<Lesson> batch(kFeedbackPerBatch + (options.rehearse ? kReplayPerBatch : 0));
   Progress at{.steps = int64_t{kPhases} * kStepsPerPhase,
               .sparsity = MeasureSparsity(live.weights).overall};

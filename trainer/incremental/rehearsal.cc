@@ -19,6 +19,11 @@ constexpr float kStir = 0.2F;
 // Of the draws.
 constexpr double kSlippingShare = 0.4;
 constexpr double kAttackShare = 0.3;
+constexpr double kImitatedShare = 0.7;
+
+// Of the imitated ones.
+constexpr double kDisplacedShare = 0.2;
+constexpr float kImitationWeight = 2;
 
 }  // namespace
 
@@ -54,6 +59,13 @@ void Rehearsal::Draw(std::span<Lesson> batch) {
   for (Lesson& lesson : batch) {
     const std::vector<size_t>& list = pick_list();
     lesson = entries_[list[random_.Below(list.size())]].lesson;
+    if (!random_.Chance(kImitatedShare)) continue;
+    lesson.exact = false;
+    lesson.imitate = true;
+    lesson.target.weight = kImitationWeight;
+    if (random_.Chance(kDisplacedShare)) {
+      lesson.history = &entries_[random_.Below(entries_.size())].lesson.example->history;
+    }
   }
 }
 

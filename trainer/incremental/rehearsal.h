@@ -20,6 +20,9 @@ namespace sparsecore {
 //
 // Most of them are never at risk, so drawing evenly would waste the few steps that a round has.
 // Review() finds those that are slipping, and they get a share of every batch to themselves.
+//
+// The old model was trained on these very events, so few lie near its threshold, where later events
+// will. Most draws are therefore noisy copies, held to what the old model makes of each copy.
 class Rehearsal {
  public:
   Rehearsal(const Model& old_model, const ReplayCensus& replay, uint64_t seed, ThreadPool& pool);

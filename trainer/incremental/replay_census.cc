@@ -4,15 +4,19 @@
 
 #include "engine/model/forward.h"
 #include "trainer/data/channel_counts.h"
+#include "trainer/data/selection.h"
 
 namespace sparsecore {
 
-ReplayCensus TakeCensus(const Model& live, const Selection& replay, ThreadPool& pool) {
+ReplayCensus TakeCensus(const Model& live, const Selection& replay, Random& random,
+                        ThreadPool& pool) {
+  constexpr size_t kMostNormal = 10'000;
   ReplayCensus census;
   for (const Example* example : replay) {
     const bool lesson = example->is_attack() || example->feedback_id != 0;
     (lesson ? census.lessons : census.normal).examples.push_back(example);
   }
+  census.normal.examples = BalancedSample(census.normal.examples, {.normal = kMostNormal}, random);
   std::vector<Activations> arenas(pool.threads());
   for (ReplayCensus::Group* group : {&census.normal, &census.lessons}) {
     group->logits.resize(group->examples.size());

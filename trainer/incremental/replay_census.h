@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/base/random.h"
 #include "engine/model/model.h"
 #include "trainer/data/example.h"
 #include "trainer/thread_pool.h"
@@ -19,11 +20,12 @@ struct ReplayCensus {
     std::vector<uint32_t> channel_counts;  // As CountChannels() gives them.
   };
 
-  Group normal;
+  Group normal;   // A sample: more would cost time, and hold the old scores no better.
   Group lessons;  // Attacks, and earlier feedback.
 };
 
-ReplayCensus TakeCensus(const Model& live, const Selection& replay, ThreadPool& pool);
+ReplayCensus TakeCensus(const Model& live, const Selection& replay, Random& random,
+                        ThreadPool& pool);
 
 }  // namespace sparsecore
 

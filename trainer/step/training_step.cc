@@ -62,6 +62,13 @@ double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rat
     std::array<Target, Tile::kMaxEvents> targets;
     std::ranges::transform(lessons, targets.begin(), &Lesson::target);
     tiles[index] = &shard.features.tiles().front();
+    if (options_.teacher != nullptr) {
+      std::array<float, Tile::kMaxEvents> logits;
+      Forward(FastKernels(), *options_.teacher, *tiles[index], shard.teacher_arena, logits);
+      for (size_t i = 0; i < lessons.size(); ++i) {
+        if (lessons[i].imitate) targets[i].score = Sigmoid(logits[i] - targets[i].centre);
+      }
+    }
     shard.loss = Backpropagate(shard.network, model.weights, *tiles[index], targets,
                                1.0F / static_cast<float>(batch.size()));
     shard.features.Group();

@@ -22,7 +22,8 @@ struct Lesson {
   const Example* example = nullptr;
   Target target;
   const Snapshot* history = nullptr;  // In place of the example's own.
-  bool exact = false;  // Hide nothing of it: the target is a score that it got whole.
+  bool exact = false;    // Hide nothing of it: the target is a score that it got whole.
+  bool imitate = false;  // The target's score is what the teacher makes of it, noise and all.
 };
 
 struct StepOptions {
@@ -38,6 +39,7 @@ struct StepOptions {
   // a sign of one.
   double pad_attacks = 0;
   double pad_normal = 0;
+  const Weights* teacher = nullptr;  // For lessons that imitate it.
 };
 
 // One step of training: features, loss, gradient, update. The result is the same to the bit at any
@@ -58,6 +60,7 @@ class TrainingStep {
     ExampleReader reader;
     TripletTensor features;
     Network network{FastKernels()};
+    Activations teacher_arena;
     double loss = 0;
   };
 

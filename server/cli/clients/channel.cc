@@ -13,6 +13,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const Address& server) {
   // A proxy that is set for the web is no way to a server inside the plant.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // Otherwise channels to one server would share one connection.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetMaxReceiveMessageSize(-1);
   std::shared_ptr<grpc::Channel> channel = grpc::CreateCustomChannel(
       "dns:///" + server.ToString(), grpc::InsecureChannelCredentials(), arguments);

@@ -32,6 +32,20 @@ TEST_P(ProductTest, MatchesTheReferenceWithEveryEpilogue) {
   }
 }
 
+TEST_P(ProductTest, AMatrixTooLargeForTheCacheMatchesTheReference) {
+  const BlockMatrix matrix = RandomMatrix(256, 512, 0.3, random_);
+  ASSERT_GT(matrix.blocks(), 4096);
+  for (const size_t columns : {1, 32, 49}) {
+    TestPanel in(matrix.inputs, columns, random_);
+    TestPanel got(matrix.outputs(), columns);
+    TestPanel want = got;
+    const ConstBands all = matrix.View(0, matrix.bands());
+    FastKernels().sparse_product(all, in.view(), Epilogue::kStore, got.view());
+    ReferenceKernels().sparse_product(all, in.view(), Epilogue::kStore, want.view());
+    ASSERT_TRUE(AllClose(got, want, 1e-5F)) << columns;
+  }
+}
+
 TEST_P(ProductTest, TheDenseKernelGivesTheSparseKernelsBits) {
   for (const size_t columns : ColumnCounts()) {
     const BlockMatrix sparse = RandomMatrix(kOutputs, kInputs, 0.5, random_);

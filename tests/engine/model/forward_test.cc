@@ -123,6 +123,22 @@ TEST_P(ForwardTest, MatchesTheReferenceKernelsAndATextbookTransformer) {
   }
 }
 
+TEST_P(ForwardTest, CuttingATileIntoRunsChangesNoBit) {
+  Random random(9);
+  Shape shape = TinyShape(3, /*projects=*/true);
+  shape.width = 8 * shape.heads * kBlockHeight;  // So wide that a run is an event or two.
+  const Weights weights = RandomWeights(shape, 0.1, random);
+  for (int round = 0; round < 3; ++round) {
+    std::vector<size_t> lengths(Tile::kMaxEvents);
+    for (size_t& length : lengths) length = 1 + random.Below(kMaxTokens);
+    const Tile tile = RandomTile(lengths, shape.channels, random);
+    Activations whole{.keep_layers = true};
+    std::vector<float> logits(tile.events());
+    Forward(FastKernels(), weights, tile, whole, logits);
+    EXPECT_EQ(LogitsOf(FastKernels(), weights, tile), logits);
+  }
+}
+
 TEST_P(ForwardTest, WhatEarlierWorkLeftInTheArenaChangesNothing) {
   Random random(8);
   Activations arena;

@@ -95,6 +95,18 @@ TEST_F(TrainingStepTest, GivesTheSameBitsOnAnyNumberOfThreads) {
   EXPECT_EQ(together.trained(), alone.trained());
 }
 
+TEST_F(TrainingStepTest, AModelThatImitatesItselfStaysStillWhateverTheNoise) {
+  const Weights teacher = model_.weights;
+  for (Lesson& lesson : batch_) lesson.imitate = true;
+  Optimiser optimiser(FastKernels(), model_.weights);
+  Steps(1, optimiser, 1, {.drop_feature = 0.3, .teacher = &teacher});
+  EXPECT_EQ(model_.weights.embedding, teacher.embedding);
+
+  batch_[0].imitate = false;
+  Steps(1, optimiser, 1, {.drop_feature = 0.3, .teacher = &teacher});
+  EXPECT_NE(model_.weights.embedding, teacher.embedding);
+}
+
 TEST_F(TrainingStepTest, FrozenWeightsKeepEveryBit) {
   const Weights before = model_.weights;
   Mask thawed = Mask::Filled(before.shape, false);

@@ -1,0 +1,60 @@
+#ifndef SPARSECORE_LOADTEST_LOAD_CHURN_H_
+#define SPARSECORE_LOADTEST_LOAD_CHURN_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/notification.h"
+#include "grpcpp/channel.h"
+#include "proto/admin.grpc.pb.h"
+
+namespace sparsecore {
+
+struct ChurnOptions {
+  bool train = false;
+  std::optional<double> swap_seconds;
+  // To alternate with. At 0 the live version is loaded afresh each time, which is the same work.
+  uint32_t other_version = 0;
+};
+
+struct ChurnCounts {
+  int64_t swaps = 0;
+  int64_t training_steps = 0;
+};
+
+// Keeps a server training and swapping in the background. It leaves the same version live, and
+// cancels each training before it could make another.
+class Churn {
+ public:
+  Churn(const std::shared_ptr<grpc::Channel>& channel, const ChurnOptions& options);
+  ~Churn() { Stop().IgnoreError(); }
+
+  // Fails if the server would not do as it was asked.
+  absl::StatusOr<ChurnCounts> Stop();
+
+  bool failed() const { return failed_; }
+
+ private:
+  absl::Status KeepSwapping();
+  absl::Status Activate(uint32_t version);
+  absl::Status KeepTraining();
+  absl::Status TrainForAWhile();
+
+  v1::Admin::Stub admin_;
+  const ChurnOptions options_;
+  absl::Notification stopping_;
+  std::atomic<bool> failed_ = false;
+  ChurnCounts counts_;  // Each thread has one count and one status until it is joined.
+  absl::Status swapping_;
+  absl::Status training_;
+  std::thread swapper_;
+  std::thread trainer_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_LOADTEST_LOAD_CHURN_H_

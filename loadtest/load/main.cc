@@ -1,0 +1,131 @@
+// sparsecore-load: sends a server events at a fixed rate, and reports its latency.
+
+#include <csignal>
+#include <limits>
+#include <random>
+
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "loadtest/load/churn.h"
+#include "loadtest/load/generator.h"
+#include "loadtest/load/rate_search.h"
+#include "loadtest/load/report.h"
+#include "server/cli/clients/channel.h"
+#include "server/cli/command.h"
+#include "server/cli/common_flags.h"
+#include "server/cli/output/console.h"
+#include "server/models/version_info.h"
+#include "server/rpc/rpc_status.h"
+#include "server/scoring/limits.h"
+
+namespace sparsecore {
+namespace {
+
+constexpr double kHighestRate = 1e7;
+
+struct LoadFlags {
+  Address server;
+  std::string input;
+  LoadOptions load;
+  int batch = 1;
+  int connections = 1;
+  bool live = false;
+  std::optional<double> hold_p99_millis;
+  ChurnOptions churn;
+  bool json = false;
+};
+
+using Connections = std::vector<std::shared_ptr<grpc::Channel>>;
+
+absl::StatusOr<Requests> ReadRequests(const LoadFlags& flags,
+                                      const std::shared_ptr<grpc::Channel>& channel) {
+  grpc::ClientContext context;
+  context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(10)));
+  v1::InputSettings input;
+  SC_RETURN_IF_ERROR(FromGrpc(v1::Scoring::Stub(channel).GetInputSettings(&context, {}, &input)));
+  const uint64_t scope = flags.live ? 0 : uint64_t{std::random_device()()} + 1;
+  SC_ASSIGN_OR_RETURN(Requests requests,
+                      Requests::Read(flags.input, FromProto(input), flags.batch, scope));
+  NoteSkippedRows(requests.bad_rows, {});
+  return requests;
+}
+
+LoadReport Search(const LoadFlags& flags, const Connections& connections, const Requests& requests,
+                  const Churn& churn) {
+  LoadReport report;
+  bool any_held = false;
+  const auto holds = [&](double rate) {
+    if (churn.failed()) return false;
+    LoadOptions options = flags.load;
+    options.rate = rate;
+    LoadResult result = RunLoad(connections, requests, options);
+    const Tally total = result.Total();
+    const bool held = total.errors == 0 && total.answered.Millis(0.99) <= *flags.hold_p99_millis;
+    Note(absl::StrFormat("%s events a second: p99 %.2f ms, %s", WithCommas(std::llround(rate)),
+                         total.answered.Millis(0.99), Counted(total.errors, "error")));
+    if (held || !any_held) report.result = std::move(result);
+    any_held = any_held || held;
+    return held;
+  };
+  // With fewer than ten calls a second, a short run has no p99 to speak of.
+  report.highest_rate = HighestRate(flags.load.rate, 10.0 * flags.batch, kHighestRate, holds);
+  return report;
+}
+
+absl::Status RunLoadCommand(const LoadFlags& flags) {
+  Connections connections(flags.connections);
+  for (auto& channel : connections) {
+    SC_ASSIGN_OR_RETURN(channel, Connect(flags.server));
+  }
+  SC_ASSIGN_OR_RETURN(const auto admin, Connect(flags.server));
+  SC_ASSIGN_OR_RETURN(const Requests requests, ReadRequests(flags, admin));
+
+  Churn churn(admin, flags.churn);
+  LoadReport report = flags.hold_p99_millis
+                          ? Search(flags, connections, requests, churn)
+                          : LoadReport{RunLoad(connections, requests, flags.load)};
+  SC_ASSIGN_OR_RETURN(report.churn, churn.Stop());
+  return Print(WantsJson(flags.json) ? LoadReportJson(report) : LoadReportTable(report));
+}
+
+void DeclareLoadFlags(Command command) {
+  command.Rename(
+      "sparsecore-load", "Sends a server events at a fixed rate, and reports its latency.",
+      "sparsecore-load --server 127.0.0.1:50051 --input plant.jsonl --rate 26620 --batch 32");
+  LoadFlags& flags = command.Runs(RunLoadCommand);
+  command.Parsed(
+      "--server", "HOST:PORT", "",
+      [&flags](const std::string& text) {
+        SC_ASSIGN_OR_RETURN(flags.server, Address::Parse(text));
+        return absl::OkStatus();
+      },
+      "A running server");
+  command.Text("--input", "FILE", flags.input, "The events; it goes round the first million");
+  command.Require("--server");
+  command.Require("--input");
+  command.Number("--rate", flags.load.rate, 0.1, kHighestRate, "Events a second");
+  command.Number("--batch", flags.batch, 1, kMaxRequestEvents, "Events in a request");
+  command.Number("--seconds", flags.load.seconds, 1, 7200, "How long to send for");
+  command.Choice("--mode", flags.load.mode,
+                 {{"unary", CallMode::kUnary}, {"stream", CallMode::kStream}},
+                 "A call for each request, or a stream for each connection");
+  command.Number("--connections", flags.connections, 1, 1000, "Requests take them in turn");
+  command.Switch("--live", flags.live, "Send as live traffic, into its sources' histories");
+  command.Number("--hold-p99", flags.hold_p99_millis, 0.01, 60'000.0,
+                 "Search from --rate for the highest with no error and a p99 of N ms at most");
+  command.Switch("--train", flags.churn.train, "Keep the trainer busy; no version comes of it");
+  command.Number("--swap-every", flags.churn.swap_seconds, 0.01, 3600.0,
+                 "Load and swap in the live version every N seconds");
+  command.Number("--swap-with", flags.churn.other_version, 1U, std::numeric_limits<uint32_t>::max(),
+                 "Alternate it with this version");
+  command.Needs("--swap-with", "--swap-every");
+  AddJsonFlag(command, flags.json);
+}
+
+}  // namespace
+}  // namespace sparsecore
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  return sparsecore::Command::Main(argc, argv, sparsecore::DeclareLoadFlags);
+}

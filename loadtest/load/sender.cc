@@ -1,0 +1,191 @@
+#include "loadtest/load/sender.h"
+
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <utility>
+
+#include "grpcpp/generic/generic_stub.h"
+#include "grpcpp/impl/codegen/proto_utils.h"
+#include "proto/scoring.pb.h"
+#include "server/rpc/continuation.h"
+#include "server/rpc/rpc_status.h"
+
+namespace sparsecore {
+namespace {
+
+// Keeps the generator's own memory bounded when a server stalls.
+constexpr size_t kMostUnanswered = 20'000;
+
+absl::Status BacklogError() {
+  return absl::ResourceExhaustedError("not sent: too many earlier requests are still unanswered");
+}
+
+void CountReply(const v1::ScoreResponse& reply, LoadClock::time_point due,
+                const SenderContext& context) {
+  int scored = 0;
+  std::string error;
+  for (const v1::ScoreResult& result : reply.results()) {
+    scored += result.has_score() ? 1 : 0;
+    if (error.empty()) error = result.error();
+  }
+  context.scoreboard.Answered(due, scored, context.batch - scored, error);
+}
+
+// The reply's message is reused, so that its results are not allocated each time.
+void CountReply(grpc::ByteBuffer& bytes, LoadClock::time_point due, const SenderContext& context) {
+  thread_local v1::ScoreResponse reply;
+  const grpc::Status read =
+      grpc::SerializationTraits<v1::ScoreResponse>::Deserialize(&bytes, &reply);
+  read.ok() ? CountReply(reply, due, context)
+            : context.scoreboard.Failed(due, context.batch, FromGrpc(read));
+}
+
+class UnarySender final : public Sender {
+ public:
+  UnarySender(const std::shared_ptr<grpc::Channel>& channel, const SenderContext& context)
+      : stub_(channel), context_(context) {}
+
+  void Send(const grpc::ByteBuffer& request, LoadClock::time_point due) override {
+    std::unique_lock lock(mutex_);
+    if (calls_.size() == kMostUnanswered) {
+      return context_.scoreboard.Failed(due, context_.batch, BacklogError());
+    }
+    const auto call = calls_.emplace(calls_.end());
+    lock.unlock();
+    call->reader = stub_.PrepareUnaryCall(&call->context, method_, request, &context_.completions);
+    call->reader->StartCall();
+    call->reader->Finish(&call->reply, &call->status, Then([=, this](bool) { End(call, due); }));
+  }
+
+  void Finish(LoadClock::time_point deadline) override {
+    std::unique_lock lock(mutex_);
+    if (none_left_.wait_until(lock, deadline, [this] { return calls_.empty(); })) return;
+    for (Call& call : calls_) call.context.TryCancel();
+  }
+
+ private:
+  struct Call {
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
+    grpc::ByteBuffer reply;
+    grpc::Status status;
+  };
+
+  void End(std::list<Call>::iterator call, LoadClock::time_point due) {
+    if (call->status.ok()) {
+      CountReply(call->reply, due, context_);
+    } else {
+      context_.scoreboard.Failed(due, context_.batch, FromGrpc(call->status));
+    }
+    const std::lock_guard lock(mutex_);
+    calls_.erase(call);
+    if (calls_.empty()) none_left_.notify_all();
+  }
+
+  const std::string method_ = "/sparsecore.v1.Scoring/Score";
+  grpc::GenericStub stub_;
+  const SenderContext context_;
+  std::mutex mutex_;  // Guards calls_.
+  std::list<Call> calls_;
+  std::condition_variable none_left_;
+};
+
+// gRPC takes one write at a time, so requests that fall due meanwhile wait here, on their clock.
+class StreamSender final : public Sender {
+ public:
+  StreamSender(const std::shared_ptr<grpc::Channel>& channel, const SenderContext& context)
+      : context_(context),
+        stream_(grpc::GenericStub(channel).PrepareCall(&call_, "/sparsecore.v1.Scoring/ScoreStream",
+                                                       &context.completions)) {
+    stream_->StartCall(Then([this](bool) {
+      WriteNext();
+      Read();
+    }));
+  }
+
+  void Send(const grpc::ByteBuffer& request, LoadClock::time_point due) override {
+    const std::lock_guard lock(mutex_);
+    if (ended_ || unanswered_.size() == kMostUnanswered) {
+      return context_.scoreboard.Failed(due, context_.batch, ended_ ? Ending() : BacklogError());
+    }
+    unanswered_.push_back(due);
+    unwritten_.push_back(&request);
+    if (!writing_) Write();
+  }
+
+  void Finish(LoadClock::time_point deadline) override {
+    std::unique_lock lock(mutex_);
+    closing_ = true;
+    if (!writing_) Write();
+    if (!has_ended_.wait_until(lock, deadline, [this] { return ended_; })) call_.TryCancel();
+    has_ended_.wait(lock, [this] { return ended_; });
+  }
+
+ private:
+  // With mutex_ held, and no write under way.
+  void Write() {
+    writing_ = !ended_ && (closing_ || !unwritten_.empty());
+    if (!writing_) return;
+    if (unwritten_.empty()) return stream_->WritesDone(Then([](bool) {}));
+    stream_->Write(*unwritten_.front(), Then([this](bool ok) {
+      if (ok) WriteNext();
+    }));
+    unwritten_.pop_front();
+  }
+
+  void WriteNext() {
+    const std::lock_guard lock(mutex_);
+    Write();
+  }
+
+  void Read() {
+    stream_->Read(&reply_, Then([this](bool ok) {
+      if (!ok) return stream_->Finish(&status_, Then([this](bool) { End(); }));
+      if (const std::lock_guard lock(mutex_); !unanswered_.empty()) {
+        CountReply(reply_, unanswered_.front(), context_);
+        unanswered_.pop_front();
+      }
+      Read();
+    }));
+  }
+
+  void End() {
+    const std::lock_guard lock(mutex_);
+    for (const auto due : unanswered_) context_.scoreboard.Failed(due, context_.batch, Ending());
+    ended_ = true;
+    has_ended_.notify_all();
+  }
+
+  absl::Status Ending() const {
+    return status_.ok() ? absl::AbortedError("the server ended the stream") : FromGrpc(status_);
+  }
+
+  const SenderContext context_;
+  grpc::ClientContext call_;
+  const std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream_;
+  grpc::ByteBuffer reply_;
+  grpc::Status status_;
+  std::mutex mutex_;  // Guards what follows.
+  std::deque<const grpc::ByteBuffer*> unwritten_;
+  std::deque<LoadClock::time_point> unanswered_;
+  bool writing_ = true;  // Starting the call counts as a write.
+  bool closing_ = false;
+  bool ended_ = false;
+  std::condition_variable has_ended_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sender> Sender::Unary(const std::shared_ptr<grpc::Channel>& channel,
+                                      const SenderContext& context) {
+  return std::make_unique<UnarySender>(channel, context);
+}
+
+std::unique_ptr<Sender> Sender::Stream(const std::shared_ptr<grpc::Channel>& channel,
+                                       const SenderContext& context) {
+  return std::make_unique<StreamSender>(channel, context);
+}
+
+}  // namespace sparsecore

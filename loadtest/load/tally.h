@@ -1,0 +1,62 @@
+#ifndef SPARSECORE_LOADTEST_LOAD_TALLY_H_
+#define SPARSECORE_LOADTEST_LOAD_TALLY_H_
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "loadtest/load/latencies.h"
+
+namespace sparsecore {
+
+using LoadClock = std::chrono::steady_clock;
+
+// What became of the calls that were due in some stretch of time. Latencies are of calls, from when
+// each was due. The other counts are of events.
+struct Tally {
+  Tally& operator+=(const Tally& other);
+
+  Latencies answered;
+  Latencies refusals;
+  int64_t scored = 0;
+  int64_t errors = 0;   // Not scored, whatever the cause.
+  int64_t refused = 0;  // Of the errors: turned away with UNAVAILABLE.
+};
+
+struct LoadResult {
+  Tally Total() const;
+
+  double rate = 0;             // Events a second that were offered.
+  double seconds = 0;          // Until the last reply, and at least as long as was asked for.
+  std::vector<Tally> tallies;  // For each second.
+  std::string first_error;
+};
+
+// Collects a run's outcomes. Thread-safe.
+class Scoreboard {
+ public:
+  Scoreboard(double rate, int seconds);
+
+  LoadClock::time_point start() const { return start_; }
+
+  void Answered(LoadClock::time_point due, int scored, int errors, const std::string& first_error);
+  void Failed(LoadClock::time_point due, int events, const absl::Status& status);
+
+  // Once nothing else is using it.
+  LoadResult Finish() && { return std::move(result_); }
+
+ private:
+  // Call with mutex_ held.
+  Tally& TallyOf(LoadClock::time_point due);
+
+  std::mutex mutex_;  // Guards result_.
+  LoadResult result_;
+  const LoadClock::time_point start_ = LoadClock::now();
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_LOADTEST_LOAD_TALLY_H_
