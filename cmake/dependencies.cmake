@@ -11,6 +11,14 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
+if(SPARSECORE_TESTS)
+  find_package(GTest REQUIRED)
+endif()
+
+if(NOT SPARSECORE_SERVER)
+  return()
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -20,8 +28,3 @@ find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb)
-
-if(SPARSECORE_TESTS)
-  find_package(benchmark REQUIRED)
-  find_package(GTest REQUIRED)
-endif()

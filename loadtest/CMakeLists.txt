@@ -1,3 +1,9 @@
+add_subdirectory(load)
+if(NOT SPARSECORE_TESTS)
+  return()
+endif()
+
+find_package(benchmark REQUIRED)
 add_executable(sparsecore-bench
   benchmarks/main.cc
   benchmarks/peak.cc

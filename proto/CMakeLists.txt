@@ -1,4 +1,8 @@
 sparsecore_proto(sparsecore_model_proto FILES model.proto)
+if(NOT SPARSECORE_SERVER)
+  return()
+endif()
+
 sparsecore_proto(sparsecore_version_proto FILES detection.proto learning.proto store.proto version.proto)
 sparsecore_proto(sparsecore_shadow_proto FILES shadow.proto)
 sparsecore_proto(sparsecore_journal_proto FILES journal.proto)

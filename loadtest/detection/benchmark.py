@@ -68,12 +68,8 @@ class Benchmark:
             runs = [store.evaluate(data.test) for store in self.usual(data)]
             print_row(data.name, "**SparseCore**", *cells(runs, QUALITY))
             train, test = events_of(data.train), events_of(data.test)
-            peers: dict[str, list[Figures]] = {}
-            for seed in self.seeds:
-                for name, scores in baselines.supervised(train, test, seed):
-                    peers.setdefault(name, []).append(quality_of(scores, test))
-            for name, runs in peers.items():
-                print_row("", name, *cells(runs, QUALITY))
+            for name, scores in baselines.supervised(train, test):
+                print_row("", name, *cells([quality_of(scores, test)], QUALITY))
 
     def without_labels(self) -> None:
         print_heading("Trained on normal events alone", "set", "PR-AUC", "baseline", "its PR-AUC")

@@ -14,7 +14,7 @@ absl::StatusOr<Response> Ask(v1::Admin::Stub& admin,
                                                                      const Request&, Response*),
                              const Request& request = {}) {
   grpc::ClientContext context;
-  context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Minutes(1)));
+  context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Minutes(5)));
   Response response;
   SC_RETURN_IF_ERROR(FromGrpc((admin.*method)(&context, request, &response)));
   return response;

@@ -10,6 +10,7 @@
 #include "loadtest/load/generator.h"
 #include "loadtest/load/rate_search.h"
 #include "loadtest/load/report.h"
+#include "proto/scoring.grpc.pb.h"
 #include "server/cli/clients/channel.h"
 #include "server/cli/command.h"
 #include "server/cli/common_flags.h"

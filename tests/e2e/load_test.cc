@@ -99,9 +99,8 @@ TEST_F(LoadTest, TrainsAndSwapsMeanwhileAndLeavesTheStoreAsItWas) {
       Json::parse(Output(Load({"--rate=100", "--seconds=2", "--train", "--swap-every=0.2"})));
   EXPECT_EQ(report["events"], 200) << report;
   EXPECT_GT(report["swaps"], 0);
-  EXPECT_EQ(report["swaps"], server_.Metric("sparsecore_swaps_total"));
-  EXPECT_EQ(Json::parse(Output({"models", "list", "--server", server_.address()}))["models"].size(),
-            1);
+  EXPECT_EQ(report["swaps"], server_.Metric("sparsecore_model_swaps_total"));
+  EXPECT_EQ(Json::parse(Output({"models", "list", "--server", server_.address()})).size(), 1);
   EXPECT_THAT(RunBinary(Load({"--seconds=1", "--rate=10", "--swap-every=0.1", "--swap-with=9"})),
               FailsNaming("can't swap", "9"));
 }

@@ -47,7 +47,6 @@ class FeatureProbe {
     TripletTensor batch;
     batch.Reset(space_.channels);
     Featurise(space_, digest_, snapshot_, batch);
-    batch.Group();
     return batch.tiles().front();
   }
 
