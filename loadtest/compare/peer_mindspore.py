@@ -64,7 +64,7 @@ def inputs_of(batch: Batch) -> Inputs:
     tokens, slots, values = flat_features(batch)
     labels = np.array([[event.attack] for event in batch], np.float32)
     indices = Tensor(tokens.astype(np.int32)), Tensor(slots.astype(np.int32))
-    return *indices, Tensor(values[:, None]), Tensor(labels), len(batch) * batch[0].tokens
+    return *indices, Tensor(values.reshape(-1, 1)), Tensor(labels), len(batch) * batch[0].tokens
 
 
 def main() -> None:

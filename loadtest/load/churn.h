@@ -17,8 +17,6 @@ namespace sparsecore {
 struct ChurnOptions {
   bool train = false;
   std::optional<double> swap_seconds;
-  // To alternate with. At 0 the live version is loaded afresh each time, which is the same work.
-  uint32_t other_version = 0;
 };
 
 struct ChurnCounts {
@@ -26,23 +24,24 @@ struct ChurnCounts {
   int64_t training_steps = 0;
 };
 
-// Keeps a server training and swapping in the background. It leaves the same version live, and
-// cancels each training before it could make another.
+// Keeps a server training and swapping in the background. The trainings are dry runs and the swaps
+// are of whichever version is live, so it changes no result, however it ends.
 class Churn {
  public:
   Churn(const std::shared_ptr<grpc::Channel>& channel, const ChurnOptions& options);
   ~Churn() { Stop().IgnoreError(); }
 
   // Fails if the server would not do as it was asked.
-  absl::StatusOr<ChurnCounts> Stop();
+  absl::Status Stop();
+
+  const ChurnCounts& counts() const { return counts_; }  // After Stop().
 
   bool failed() const { return failed_; }
 
  private:
   absl::Status KeepSwapping();
-  absl::Status Activate(uint32_t version);
   absl::Status KeepTraining();
-  absl::Status TrainForAWhile();
+  absl::Status TrainOnce();
 
   v1::Admin::Stub admin_;
   const ChurnOptions options_;

@@ -19,16 +19,16 @@ LoadResult RunLoad(std::span<const std::shared_ptr<grpc::Channel>> connections,
     for (bool ok = false; completions.Next(&tag, &ok);) Resume(tag, ok);
   });
 
-  Scoreboard scoreboard(options.rate, options.seconds);
+  const std::chrono::duration<double> interval(requests.batch / options.rate);
+  const auto calls =
+      static_cast<size_t>(std::ceil(options.seconds * options.rate / requests.batch));
+  Scoreboard scoreboard(options.rate, options.seconds, interval * static_cast<double>(calls));
   const auto open = options.mode == CallMode::kUnary ? Sender::Unary : Sender::Stream;
   std::vector<std::unique_ptr<Sender>> senders;
   for (const auto& channel : connections) {
     senders.push_back(open(channel, {completions, scoreboard, requests.batch}));
   }
 
-  const std::chrono::duration<double> interval(requests.batch / options.rate);
-  const auto calls =
-      static_cast<size_t>(std::ceil(options.seconds * options.rate / requests.batch));
   const auto deadline = scoreboard.start() + std::chrono::seconds(options.seconds) + kPatience;
   for (size_t call = 0; call < calls; ++call) {
     const auto due = scoreboard.start() + std::chrono::duration_cast<LoadClock::duration>(

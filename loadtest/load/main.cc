@@ -1,7 +1,6 @@
 // sparsecore-load: sends a server events at a fixed rate, and reports its latency.
 
 #include <csignal>
-#include <limits>
 #include <random>
 
 #include "absl/strings/str_format.h"
@@ -69,7 +68,8 @@ LoadReport Search(const LoadFlags& flags, const Connections& connections, const 
     return held;
   };
   // With fewer than ten calls a second, a short run has no p99 to speak of.
-  report.highest_rate = HighestRate(flags.load.rate, 10.0 * flags.batch, kHighestRate, holds);
+  report.highest_rate = HighestRate(flags.load.rate, std::min(flags.load.rate, 10.0 * flags.batch),
+                                    kHighestRate, holds);
   return report;
 }
 
@@ -85,8 +85,11 @@ absl::Status RunLoadCommand(const LoadFlags& flags) {
   LoadReport report = flags.hold_p99_millis
                           ? Search(flags, connections, requests, churn)
                           : LoadReport{RunLoad(connections, requests, flags.load)};
-  SC_ASSIGN_OR_RETURN(report.churn, churn.Stop());
-  return Print(WantsJson(flags.json) ? LoadReportJson(report) : LoadReportTable(report));
+  const absl::Status churned = churn.Stop();
+  report.churn = churn.counts();
+  SC_RETURN_IF_ERROR(
+      Print(WantsJson(flags.json) ? LoadReportJson(report) : LoadReportTable(report)));
+  return churned;
 }
 
 void DeclareLoadFlags(Command command) {
@@ -117,9 +120,6 @@ void DeclareLoadFlags(Command command) {
   command.Switch("--train", flags.churn.train, "Keep the trainer busy; no version comes of it");
   command.Number("--swap-every", flags.churn.swap_seconds, 0.01, 3600.0,
                  "Load and swap in the live version every N seconds");
-  command.Number("--swap-with", flags.churn.other_version, 1U, std::numeric_limits<uint32_t>::max(),
-                 "Alternate it with this version");
-  command.Needs("--swap-with", "--swap-every");
   AddJsonFlag(command, flags.json);
 }
 

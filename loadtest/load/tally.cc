@@ -19,10 +19,8 @@ Tally LoadResult::Total() const {
   return total;
 }
 
-Scoreboard::Scoreboard(double rate, int seconds)
-    : result_{.rate = rate,
-              .seconds = static_cast<double>(seconds),
-              .tallies = std::vector<Tally>(seconds)} {}
+Scoreboard::Scoreboard(double rate, int seconds, std::chrono::duration<double> planned)
+    : result_{.rate = rate, .seconds = planned.count(), .tallies = std::vector<Tally>(seconds)} {}
 
 Tally& Scoreboard::TallyOf(LoadClock::time_point due) {
   const size_t second = (due - start_) / std::chrono::seconds(1);

@@ -30,7 +30,7 @@ struct LoadResult {
   Tally Total() const;
 
   double rate = 0;             // Events a second that were offered.
-  double seconds = 0;          // Until the last reply, and at least as long as was asked for.
+  double seconds = 0;          // Until the last reply, and at least as long as was planned.
   std::vector<Tally> tallies;  // For each second.
   std::string first_error;
 };
@@ -38,7 +38,9 @@ struct LoadResult {
 // Collects a run's outcomes. Thread-safe.
 class Scoreboard {
  public:
-  Scoreboard(double rate, int seconds);
+  // `planned` is how long the calls take at that rate, which is more than `seconds` if they are
+  // few.
+  Scoreboard(double rate, int seconds, std::chrono::duration<double> planned);
 
   LoadClock::time_point start() const { return start_; }
 

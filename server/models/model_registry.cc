@@ -115,6 +115,10 @@ absl::Status ModelRegistry::SetBudget(const v1::Budget& budget) {
 
 absl::StatusOr<v1::Activation> ModelRegistry::Activate(uint32_t version) {
   const std::lock_guard lock(change_mutex_);
+  if (version == 0) {
+    SC_ASSIGN_OR_RETURN(const v1::Activation live, store_.Live());
+    version = live.version();
+  }
   return SwitchTo(version, [&] { return store_.Activate(version, now()); });
 }
 

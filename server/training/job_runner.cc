@@ -198,6 +198,7 @@ absl::StatusOr<v1::Job> JobRunner::Run(const Queued& queued) {
       });
   SC_RETURN_IF_ERROR(publish());
   SC_RETURN_IF_ERROR(result.status());
+  if (job.options().dry_run()) return absl::CancelledError("it was a dry run, so nothing was kept");
   return registry_.Conclude(job, *result, options_.needs_approval);
 }
 

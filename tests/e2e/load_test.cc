@@ -5,6 +5,7 @@
 #include <fstream>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "engine/base/random.h"
 #include "loadtest/load/latencies.h"
 #include "loadtest/load/rate_search.h"
@@ -101,8 +102,26 @@ TEST_F(LoadTest, TrainsAndSwapsMeanwhileAndLeavesTheStoreAsItWas) {
   EXPECT_GT(report["swaps"], 0);
   EXPECT_EQ(report["swaps"], server_.Metric("sparsecore_model_swaps_total"));
   EXPECT_EQ(Json::parse(Output({"models", "list", "--server", server_.address()})).size(), 1);
-  EXPECT_THAT(RunBinary(Load({"--seconds=1", "--rate=10", "--swap-every=0.1", "--swap-with=9"})),
-              FailsNaming("can't swap", "9"));
+  const Json jobs = Json::parse(Output({"jobs", "list", "--server", server_.address()}));
+  EXPECT_THAT(jobs, testing::Not(testing::IsEmpty()));
+  for (const Json& job : jobs) EXPECT_EQ(job["full"], true) << job;
+}
+
+TEST_F(LoadTest, ATrainingThatRunsToItsEndMakesNoVersion) {
+  input_ = dir_.Path("normal.jsonl");
+  std::ofstream(input_) << Output({"simulate", "--events=500", "--attack-rate=0"});
+  Output({"train", input_, "--store", dir_.Path("quick")});
+  const ServerProcess quick(dir_.Path("quick"));
+  const auto ran_to_its_end = [&] {
+    return Output({"jobs", "list", "--server", quick.address()}).find("dry run") !=
+           std::string::npos;
+  };
+  for (int tries = 0; tries < 12 && !ran_to_its_end(); ++tries) {
+    Output({SPARSECORE_LOAD_BINARY, "--server", quick.address(), "--input", input_, "--rate=10",
+            absl::StrCat("--seconds=", 1 + tries), "--train"});
+  }
+  EXPECT_TRUE(ran_to_its_end());
+  EXPECT_EQ(Json::parse(Output({"models", "list", "--server", quick.address()})).size(), 1);
 }
 
 }  // namespace

@@ -9,13 +9,13 @@
 namespace sparsecore {
 
 void TrainingStep::Featurise(std::span<const Lesson> lessons, const Model& model, Random random,
-                             Shard& shard) const {
+                             ExampleReader& reader, TripletTensor& features) const {
   constexpr size_t kMostPadding = 8;
   const Snapshot unknown;
-  shard.features.Reset(model.features.channels);
+  features.Reset(model.features.channels);
   size_t first = 0;  // Of the event's triplets.
   for (const Lesson& lesson : lessons) {
-    Record& fields = shard.reader.Parse(*lesson.example, model.parser);
+    Record& fields = reader.Parse(*lesson.example, model.parser);
     const Snapshot* history = lesson.history != nullptr ? lesson.history : &lesson.example->history;
     if (!lesson.exact) {
       if (random.Chance(options_.drop_history)) history = &unknown;
@@ -24,8 +24,8 @@ void TrainingStep::Featurise(std::span<const Lesson> lessons, const Model& model
         disguises_->Pad(1 + random.Below(kMostPadding), random, fields);
       }
     }
-    sparsecore::Featurise(model.features, shard.reader.DigestParsed(), *history, shard.features);
-    std::vector<Triplet>& triplets = shard.features.tiles().front().triplets;
+    sparsecore::Featurise(model.features, reader.DigestParsed(), *history, features);
+    std::vector<Triplet>& triplets = features.tiles().front().triplets;
     if (!lesson.exact) AddNoise(first, model.features.channels, random, triplets);
     first = triplets.size();
   }
@@ -47,42 +47,54 @@ void TrainingStep::AddNoise(size_t first, size_t channels, Random& random,
   }
 }
 
+void TrainingStep::Study(std::span<const Lesson> batch, size_t tile, const Model& model,
+                         Shard& shard) {
+  const size_t first = tile * options_.events_per_tile;
+  const auto lessons =
+      batch.subspan(first, std::min(options_.events_per_tile, batch.size() - first));
+  TripletTensor& features = features_[tile];
+  Featurise(lessons, model, Random(Combine(seed_, steps_, tile)), shard.reader, features);
+
+  std::array<Target, Tile::kMaxEvents> targets;
+  std::ranges::transform(lessons, targets.begin(), &Lesson::target);
+  if (std::ranges::any_of(lessons, &Lesson::imitate)) {
+    std::array<float, Tile::kMaxEvents> logits;
+    Forward(FastKernels(), *options_.teacher, features.tiles().front(), shard.teacher_arena,
+            logits);
+    for (size_t i = 0; i < lessons.size(); ++i) {
+      if (lessons[i].imitate) targets[i].score = Sigmoid(logits[i] - targets[i].centre);
+    }
+  }
+  shard.loss = Backpropagate(shard.network, model.weights, features.tiles().front(), targets,
+                             1.0F / static_cast<float>(batch.size()));
+  features.Group();
+}
+
 double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rates,
                          Optimiser& optimiser, Model& model) {
   ++steps_;
-  const size_t per_tile = options_.events_per_tile;
-  shards_.resize((batch.size() + per_tile - 1) / per_tile);
-  std::vector<const Tile*> tiles(shards_.size());
-
-  pool_.For(shards_.size(), [&](size_t index, size_t /*worker*/) {
-    Shard& shard = shards_[index];
-    const size_t first = index * per_tile;
-    const auto lessons = batch.subspan(first, std::min(per_tile, batch.size() - first));
-    Featurise(lessons, model, Random(Combine(seed_, steps_, index)), shard);
-    std::array<Target, Tile::kMaxEvents> targets;
-    std::ranges::transform(lessons, targets.begin(), &Lesson::target);
-    tiles[index] = &shard.features.tiles().front();
-    if (options_.teacher != nullptr) {
-      std::array<float, Tile::kMaxEvents> logits;
-      Forward(FastKernels(), *options_.teacher, *tiles[index], shard.teacher_arena, logits);
-      for (size_t i = 0; i < lessons.size(); ++i) {
-        if (lessons[i].imitate) targets[i].score = Sigmoid(logits[i] - targets[i].centre);
-      }
-    }
-    shard.loss = Backpropagate(shard.network, model.weights, *tiles[index], targets,
-                               1.0F / static_cast<float>(batch.size()));
-    shard.features.Group();
-  });
-
+  features_.resize((batch.size() + options_.events_per_tile - 1) / options_.events_per_tile);
+  shards_.resize(pool_.threads());
   optimiser.BeginStep(rates);
-  pool_.For(optimiser.slices().size(), [&](size_t index, size_t /*worker*/) {
-    const Slice& slice = optimiser.slices()[index];
-    for (const Shard& shard : shards_) shard.network.AddGradient(slice, optimiser.gradient());
-    optimiser.Update(slice, tiles, model.weights);
-  });
 
+  std::vector<const Tile*> tiles;
   double loss = 0;
-  for (const Shard& shard : shards_) loss += shard.loss;
+  while (tiles.size() < features_.size()) {
+    const size_t first = tiles.size();
+    const size_t count = std::min(shards_.size(), features_.size() - first);
+    pool_.For(count,
+              [&](size_t i, size_t /*worker*/) { Study(batch, first + i, model, shards_[i]); });
+    for (size_t i = 0; i < count; ++i) {
+      tiles.push_back(&features_[first + i].tiles().front());
+      loss += shards_[i].loss;
+    }
+    pool_.For(optimiser.slices().size(), [&](size_t index, size_t /*worker*/) {
+      const Slice& slice = optimiser.slices()[index];
+      for (size_t i = 0; i < count; ++i)
+        shards_[i].network.AddGradient(slice, optimiser.gradient());
+      if (tiles.size() == features_.size()) optimiser.Update(slice, tiles, model.weights);
+    });
+  }
   return loss;
 }
 

@@ -56,16 +56,17 @@ class TrainingStep {
              Model& model);
 
  private:
+  // A thread's worth of a batch. It is done to the end before the next, while it is still in cache.
   struct Shard {
     ExampleReader reader;
-    TripletTensor features;
     Network network{FastKernels()};
     Activations teacher_arena;
     double loss = 0;
   };
 
   void Featurise(std::span<const Lesson> lessons, const Model& model, Random random,
-                 Shard& shard) const;
+                 ExampleReader& reader, TripletTensor& features) const;
+  void Study(std::span<const Lesson> batch, size_t tile, const Model& model, Shard& shard);
   void AddNoise(size_t first, size_t channels, Random& random,
                 std::vector<Triplet>& triplets) const;
 
@@ -73,7 +74,8 @@ class TrainingStep {
   const uint64_t seed_;
   ThreadPool& pool_;
   const Disguises* const disguises_;
-  std::deque<Shard> shards_;  // One for each tile of a batch.
+  std::deque<Shard> shards_;             // One for each thread.
+  std::vector<TripletTensor> features_;  // One for each tile of a batch.
   uint64_t steps_ = 0;
 };
 
