@@ -2,6 +2,7 @@ sparsecore_library(sparsecore_events
   SOURCES
     event_parser.cc
     record_reader.cc
+    syslog_framer.cc
     files/byte_source.cc
     files/cell_splitter.cc
     files/line_source.cc
