@@ -5,6 +5,7 @@ sparsecore_library(sparsecore_trainer
     data/example.cc
     data/example_reader.cc
     data/file_tally.cc
+    data/label_leaks.cc
     data/sampler.cc
     data/selection.cc
     defence/disguise.cc

@@ -6,15 +6,17 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "engine/events/parser_settings.h"
 #include "engine/events/record.h"
 
 namespace sparsecore {
 
 // A parsed record.
 struct Event {
-  absl::string_view format;  // "fields", "json" or "text". Points to a literal.
+  // One of formats::kAll: of what is innermost, when one format wraps another.
+  absl::string_view format;
 
-  // What features are made from: never the label, the time or the source. Names are trimmed and in
+  // What features are made from: never the label, time or source field. Names are trimmed and in
   // lower case, nested ones joined with dots; values are trimmed and not empty. A message that has
   // no structure is one field, named kRawLineField.
   Record fields;
@@ -26,6 +28,7 @@ struct Event {
   std::optional<std::string> attack;
 
   bool truncated = false;  // A value was longer than kMaxValueBytes, and its middle was left out.
+  uint32_t parser_version = kParserVersion;
 };
 
 }  // namespace sparsecore

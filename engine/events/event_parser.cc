@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 
 #include "engine/base/status.h"
-#include "engine/events/formats/json_flattener.h"
+#include "engine/events/event_format.h"
+#include "engine/events/formats/dialects.h"
+#include "engine/events/formats/line_parser.h"
 #include "engine/events/limits.h"
+#include "engine/events/roles.h"
+#include "engine/events/source_rules.h"
 #include "engine/events/values/label.h"
 #include "engine/events/values/text.h"
 #include "engine/events/values/timestamp.h"
@@ -14,58 +19,17 @@
 namespace sparsecore {
 namespace {
 
-enum class Role : uint8_t { kFeature, kIgnored, kLabel, kTime, kSource, kMessage };
-
-// Whether `name` is the setting's field, or one nested in it.
-bool IsWithin(absl::string_view name, absl::string_view setting) {
-  const size_t size = Trim(setting).size();
-  return IsNamed(name.substr(0, size), setting) && (name.size() == size || name[size] == '.');
+// Whether a format only carries fields, and says nothing of who wrote them.
+bool IsCarrier(absl::string_view format) {
+  return format == formats::kFields || format == formats::kJson || format == formats::kSyslog ||
+         format == formats::kKeyValue;
 }
 
-bool IsIgnored(absl::string_view name, const ParserSettings& settings) {
-  for (const std::string& ignored : settings.ignored_fields) {
-    if (IsWithin(name, ignored)) return true;
-  }
-  return false;
+// Among pairs, "time=12" is how long something took.
+bool IsDuration(absl::string_view value, int64_t micros) {
+  constexpr int64_t kEarliestEpochMicros = int64_t{100'000'000} * 1'000'000;  // In 1973.
+  return micros < kEarliestEpochMicros && !absl::StrContains(value, ':');
 }
-
-// Whether the last part of a dotted name is `leaf`.
-bool HasLeaf(absl::string_view name, absl::string_view leaf) {
-  if (name.size() < leaf.size()) return false;
-  const size_t start = name.size() - leaf.size();
-  return (start == 0 || name[start - 1] == '.') && IsNamed(name.substr(start), leaf);
-}
-
-// The settings' names for the roles, trimmed once an event rather than once a field.
-class Roles {
- public:
-  explicit Roles(const ParserSettings& settings)
-      : settings_(settings),
-        label_(Trim(settings.label_field)),
-        time_(Trim(settings.time_field)),
-        source_(Trim(settings.source_field)),
-        message_(Trim(settings.message_field)) {}
-
-  const ParserSettings& settings() const { return settings_; }
-
-  Role Of(absl::string_view name) const {
-    if (IsIgnored(name, settings_)) return Role::kIgnored;
-    if (IsNamed(name, label_)) return Role::kLabel;
-    if (IsNamed(name, time_)) return Role::kTime;
-    if (IsNamed(name, source_)) return Role::kSource;
-    if (IsNamed(name, message_) || IsNamed(name, kRawLineField)) return Role::kMessage;
-    // A second label, nested or beside the chosen one, would give the answer away.
-    if (HasLeaf(name, label_) || HasLeaf(name, "label")) return Role::kIgnored;
-    return Role::kFeature;
-  }
-
- private:
-  const ParserSettings& settings_;
-  absl::string_view label_;
-  absl::string_view time_;
-  absl::string_view source_;
-  absl::string_view message_;
-};
 
 // The nearest cut at or after `at` that splits no UTF-8 character.
 size_t CharacterBoundary(absl::string_view text, size_t at) {
@@ -78,32 +42,55 @@ size_t CharacterBoundary(absl::string_view text, size_t at) {
 class EventParser::Impl {
  public:
   absl::Status Parse(const Record& record, const ParserSettings& settings, Event& event) {
-    event.format = "fields";
+    event.format = formats::kFields;
     event.fields.Clear();
     event.time_micros.reset();
     event.source.clear();
     event.attack.reset();
     event.truncated = false;
+    event.parser_version = settings.version;
+    own_time_.reset();
+    own_source_.clear();
+    in_devices_format_ = in_pairs_ = false;
+    source_maker_.Start(settings.source_rules);
 
     if (record.byte_size() > kMaxRecordBytes) {
       return PastLimitError("the event", kMaxRecordBytes, "bytes", "shorten it or split it");
     }
     const Roles roles(settings);
     // A whole line is parsed even if the settings give the name "message" another role.
-    if (record.size() == 1 && record[0].name == kRawLineField) {
-      return AddLine(Trim(record[0].value), roles, 0, event);
+    const bool is_line = record.size() == 1 && record[0].name == kRawLineField;
+    if (!is_line) source_maker_.NoteFormat(formats::kFields);
+    SC_RETURN_IF_ERROR(is_line ? AddLine(Trim(record[0].value), roles, 0, event)
+                               : AddRecord(record, roles, 0, event));
+
+    const bool only_text = event.fields.size() == 1 && event.fields[0].name == kRawLineField;
+    if (event.format == formats::kFields && (is_line || only_text)) {
+      NoteFormat(formats::kText, event);
     }
-    return AddRecord(record, roles, 0, event);
+    if (!event.time_micros.has_value() && roles.has_time()) event.time_micros = own_time_;
+    if (event.source.empty() && roles.has_source()) event.source = own_source_;
+    source_maker_.Finish(event.source);
+    return absl::OkStatus();
   }
 
  private:
   // Messages come last, so that a label, time or source outside one wins over those inside it.
   absl::Status AddRecord(const Record& record, const Roles& roles, size_t depth, Event& event) {
+    const Dialect* const dialect = event.parser_version > 1 ? FindDialect(record) : nullptr;
+    if (dialect != nullptr) {
+      NoteFormat(dialect->format, event);
+      NoteOrigin(dialect->TimeOf(record, roles.settings().date_order, joined_time_),
+                 dialect->SourceOf(record));
+    }
+    const bool source_is_own = dialect != nullptr && dialect->HasOwnSource(record);
     size_t first_message = record.size();
     for (size_t i = 0; i < record.size(); ++i) {
       const Field field = {Trim(record[i].name), Trim(record[i].value)};
       if (field.value.empty()) continue;
-      const Role role = roles.Of(field.name);
+      Role role = roles.Of(field.name);
+      if (dialect != nullptr) role = RoleIn(*dialect, source_is_own, field.name, role);
+      if (role != Role::kLabel) source_maker_.NoteField(field);
       if (role == Role::kMessage) first_message = std::min(first_message, i);
       SC_RETURN_IF_ERROR(role == Role::kFeature ? AddField(field, event)
                                                 : SetRole(role, field, roles.settings(), event));
@@ -115,29 +102,64 @@ class EventParser::Impl {
     return absl::OkStatus();
   }
 
-  // Each format in turn gets to split the line into a record. What none of them reads is text.
+  static Role RoleIn(const Dialect& dialect, bool source_is_own, absl::string_view name,
+                     Role usual) {
+    if (usual == Role::kFeature && dialect.IsIncidental(name)) return Role::kIgnored;
+    if (usual == Role::kSource && source_is_own && IsNamed(name, "source")) return Role::kFeature;
+    if (usual == Role::kTime && dialect.splits_time && IsNamed(name, "time")) return Role::kIgnored;
+    return usual;
+  }
+
   absl::Status AddLine(absl::string_view line, const Roles& roles, size_t depth, Event& event) {
     if (depth == kMaxMessageDepth) {
       return PastLimitError("the nesting of messages", kMaxMessageDepth, "levels",
                             "have the sender unwrap them");
     }
-    Record& inner = inner_records_[depth];
-    SC_ASSIGN_OR_RETURN(const bool is_json, json_.Flatten(line, inner));
-    if (depth == 0) event.format = is_json ? "json" : "text";
-    if (is_json) return AddRecord(inner, roles, depth + 1, event);
-    if (line.empty()) return absl::OkStatus();
-    return AddField({kRawLineField, line}, event);
+    ParsedLine& parsed = parsed_lines_[depth];
+    SC_RETURN_IF_ERROR(line_parser_.Parse(line, event.parser_version, parsed));
+    // A header is no feature: a file has less of it than the wire, and each relay writes its own.
+    if (parsed.syslog.has_value()) {
+      NoteFormat(formats::kSyslog, event);
+      NoteOrigin(parsed.syslog->time_micros, parsed.syslog->host);
+      source_maker_.NoteField({"syslog.host", parsed.syslog->host});
+      source_maker_.NoteField({"syslog.app", parsed.syslog->app});
+    }
+    if (parsed.format != formats::kText) {
+      NoteFormat(parsed.format, event);
+      in_pairs_ = parsed.format != formats::kJson;
+      SC_RETURN_IF_ERROR(AddRecord(parsed.fields, roles, depth + 1, event));
+    }
+    return parsed.text.empty() ? absl::OkStatus() : AddField({kRawLineField, parsed.text}, event);
+  }
+
+  void NoteFormat(absl::string_view format, Event& event) {
+    if (IsCarrier(event.format)) event.format = format;
+    in_devices_format_ = in_devices_format_ || format != formats::kJson;
+    source_maker_.NoteFormat(format);
+  }
+
+  // What is further inside was written nearer to the device, and wins.
+  void NoteOrigin(std::optional<int64_t> time_micros, absl::string_view source) {
+    if (time_micros.has_value()) own_time_ = time_micros;
+    if (!source.empty())
+      own_source_.assign(source.data(), std::min(source.size(), kMaxSourceBytes));
   }
 
   // The first field to claim a role keeps it.
-  static absl::Status SetRole(Role role, Field field, const ParserSettings& settings,
-                              Event& event) {
+  absl::Status SetRole(Role role, Field field, const ParserSettings& settings, Event& event) {
     if (role == Role::kLabel && !event.attack.has_value()) {
       if (field.value.size() > kMaxLabelBytes) {
         return PastLimitError(absl::StrCat("the label ", QuoteForError(field.value)),
                               kMaxLabelBytes, "bytes", "name another field with --label-field");
       }
       event.attack = ParseLabel(field.value);
+    } else if (role == Role::kTime && in_devices_format_) {
+      // Nobody can mend what a device writes, so its bad time must not cost the event its score.
+      const std::optional<int64_t> micros = TryTimestamp(field.value, settings.date_order);
+      if (!micros.has_value() || (in_pairs_ && IsDuration(field.value, *micros))) {
+        return AddField(field, event);
+      }
+      if (!event.time_micros.has_value()) event.time_micros = micros;
     } else if (role == Role::kTime && !event.time_micros.has_value()) {
       SC_ASSIGN_OR_RETURN(event.time_micros, ParseTimestamp(field.value, settings.date_order));
     } else if (role == Role::kSource && event.source.empty()) {
@@ -164,14 +186,14 @@ class EventParser::Impl {
     }
     // Spreadsheets write TRUE and Python writes True for JSON's true.
     for (const absl::string_view boolean : {"true", "false"}) {
-      if (IsNamed(field.value, boolean)) field.value = boolean;
+      if (SameName(field.value, boolean)) field.value = boolean;
     }
     event.fields.Add(LowerCase(field.name), field.value);
     return absl::OkStatus();
   }
 
   absl::string_view LowerCase(absl::string_view name) {
-    if (std::ranges::none_of(name, absl::ascii_isupper)) return name;
+    if (std::ranges::none_of(name, [](char c) { return c >= 'A' && c <= 'Z'; })) return name;
     lowered_.assign(name.data(), name.size());
     absl::AsciiStrToLower(&lowered_);
     return lowered_;
@@ -186,8 +208,17 @@ class EventParser::Impl {
     return shortened_;
   }
 
-  JsonFlattener json_;
-  std::array<Record, kMaxMessageDepth> inner_records_;
+  // Of the event being read. The time and the source are its format's, for when no field has the
+  // role.
+  std::optional<int64_t> own_time_;
+  std::string own_source_;
+  bool in_devices_format_ = false;  // In, or wrapped in, any but plain JSON and fields.
+  bool in_pairs_ = false;
+  SourceMaker source_maker_;
+
+  LineParser line_parser_;
+  std::array<ParsedLine, kMaxMessageDepth> parsed_lines_;
+  std::string joined_time_;
   std::string lowered_;
   std::string shortened_;
 };

@@ -8,14 +8,23 @@
 namespace sparsecore {
 
 // The newest parser. One that reads any record differently gets the next number, and the earlier
-// ones stay, so that an upgrade never changes a stored model's features.
-inline constexpr uint32_t kParserVersion = 1;
+// ones stay, so that an upgrade never changes a stored model's features. Version 1 reads JSON,
+// and any other line as text.
+inline constexpr uint32_t kParserVersion = 2;
 
 // How to read a date such as 01/02/2024. Stored in models: keep the numbers.
 enum class DateOrder : uint8_t {
   kUnknown = 0,  // Such a date is an error unless only one reading is possible.
   kDayFirst = 1,
   kMonthFirst = 2,
+};
+
+// Makes the source of an event from the values of some of its fields.
+struct SourceRule {
+  std::string format;  // One of formats::kAll, or empty for any.
+  std::vector<std::string> fields;
+
+  bool operator==(const SourceRule&) const = default;
 };
 
 // How a record becomes an event. Part of the model. Field names ignore letter case, and an empty
@@ -28,6 +37,8 @@ struct ParserSettings {
   std::string message_field = "message";
   std::vector<std::string> ignored_fields;
   DateOrder date_order = DateOrder::kUnknown;
+  // The first that applies wins over `source_field`, and that over the format's own source.
+  std::vector<SourceRule> source_rules;
 
   bool operator==(const ParserSettings&) const = default;
 };

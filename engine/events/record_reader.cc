@@ -12,6 +12,7 @@
 #include "engine/events/files/table_layout.h"
 #include "engine/events/files/table_reader.h"
 #include "engine/events/files/unreadable_files.h"
+#include "engine/events/files/zeek_reader.h"
 #include "engine/events/limits.h"
 #include "engine/events/values/text.h"
 
@@ -82,10 +83,10 @@ bool HasTableExtension(const std::string& path) {
 }
 
 // Unset for a file of lines.
-absl::StatusOr<std::optional<TableLayout>> ChooseLayout(LineSource& source, const std::string& path,
+absl::StatusOr<std::optional<TableLayout>> ChooseLayout(const FileSample& sample,
+                                                        const std::string& path,
                                                         const ParserSettings& settings,
                                                         FileFormat format) {
-  const FileSample sample = TakeSample(source);
   SC_RETURN_IF_ERROR(RefuseBinaryFile(sample.lines));
   if (format == FileFormat::kLines || sample.is_blank) return std::nullopt;
   if (format == FileFormat::kAuto && sample.is_json_lines) return std::nullopt;
@@ -108,10 +109,15 @@ absl::StatusOr<std::optional<TableLayout>> ChooseLayout(LineSource& source, cons
 
 absl::StatusOr<std::unique_ptr<RecordReader>> RecordReader::Open(const std::string& path,
                                                                  const ParserSettings& settings,
-                                                                 FileFormat format) {
-  SC_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> bytes, ByteSource::Open(path));
+                                                                 FileFormat format,
+                                                                 const std::string& encoding) {
+  SC_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> bytes, ByteSource::Open(path, encoding));
   auto lines = std::make_unique<LineSource>(std::move(bytes));
-  absl::StatusOr<std::optional<TableLayout>> layout = ChooseLayout(*lines, path, settings, format);
+  const FileSample sample = TakeSample(*lines);
+  if (settings.version > 1 && format != FileFormat::kLines && IsZeekLog(sample.lines)) {
+    return std::make_unique<ZeekReader>(std::move(lines));
+  }
+  absl::StatusOr<std::optional<TableLayout>> layout = ChooseLayout(sample, path, settings, format);
   if (!layout.ok()) return WithContext(layout.status(), lines->name());
   if (!layout->has_value()) return std::make_unique<LineReader>(std::move(lines));
   return std::make_unique<TableReader>(std::move(lines), **std::move(layout));

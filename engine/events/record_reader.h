@@ -14,7 +14,7 @@ namespace sparsecore {
 
 enum class FileFormat : uint8_t {
   kAuto,
-  kTable,  // A header, then rows: CSV with any usual separator.
+  kTable,  // A header, then rows: CSV with any usual separator, or a Zeek log.
   kLines,  // One event a line: JSON Lines or raw log lines.
 };
 
@@ -29,10 +29,12 @@ struct Row {
 class RecordReader {
  public:
   // `path` is a file, plain or gzip, or "-" for standard input. The field names in `settings` help
-  // to find a table's header.
+  // to find a table's header. With an `encoding`, a name that iconv knows, the file is converted to
+  // UTF-8; with none its bytes stay as they are.
   static absl::StatusOr<std::unique_ptr<RecordReader>> Open(const std::string& path,
                                                             const ParserSettings& settings,
-                                                            FileFormat format = FileFormat::kAuto);
+                                                            FileFormat format = FileFormat::kAuto,
+                                                            const std::string& encoding = "");
   virtual ~RecordReader() = default;
 
   // Overwrites `row` and returns true, or returns false at the end. Blank lines and empty rows are

@@ -1,6 +1,7 @@
 #include "engine/features/history.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <mutex>
 
@@ -11,15 +12,16 @@
 
 namespace sparsecore {
 
-// Two least-recently-used lists. A source starts among the newcomers and is established by its
-// second event, so a flood of made-up names only ever pushes out other newcomers.
+// A least-recently-used list for each rank. A source rises in rank with its count of events, and
+// room is made in the lowest rank that has more than its share. So a flood of made-up names pushes
+// out only sources that have sent about as little as each of those.
 class History::Sources {
  public:
   explicit Sources(size_t limit) : limit_(std::max<size_t>(limit, 1)) {}
 
   void Advance(uint64_t key, const Event& event, const Digest& digest, Snapshot& snapshot) {
     const std::lock_guard lock(mutex_);
-    Touch(key).Advance(digest, event.time_micros, snapshot);
+    Touch(key).Advance(digest, event, snapshot);
   }
 
   size_t size() const {
@@ -30,7 +32,8 @@ class History::Sources {
  private:
   struct Entry {
     uint64_t key = 0;
-    bool established = false;
+    uint32_t events = 1;  // Stops at the highest rank.
+    uint32_t rank = 0;
     SourceHistory history;
   };
   using List = std::list<Entry>;  // Latest first.
@@ -38,29 +41,33 @@ class History::Sources {
   static constexpr size_t kBookkeepingBytes = 128;
   static_assert(SourceHistory::MaxBytes() + kBookkeepingBytes <= kMaxBytesPerSource);
 
+  static constexpr std::array<uint32_t, 5> kEventsForRank = {1, 2, 8, 32, 128};
+
   SourceHistory& Touch(uint64_t key) {
     if (const auto found = index_.find(key); found != index_.end()) {
       const List::iterator entry = found->second;
-      established_.splice(established_.begin(), entry->established ? established_ : newcomers_,
-                          entry);
-      entry->established = true;
+      List& from = ranks_[entry->rank];
+      if (entry->rank + 1 < ranks_.size() && ++entry->events == kEventsForRank[entry->rank + 1]) {
+        ++entry->rank;
+      }
+      ranks_[entry->rank].splice(ranks_[entry->rank].begin(), from, entry);
       return entry->history;
     }
     if (index_.size() == limit_) {
-      // Newcomers keep an eighth of the room, or none would last until its second event.
-      List& list = newcomers_.size() > limit_ / 8 ? newcomers_ : established_;
-      index_.erase(list.back().key);
-      list.pop_back();
+      // Each rank keeps an eighth of the room, or no source would last until it rises.
+      List& crowded = *std::ranges::find_if(
+          ranks_, [this](const List& rank) { return rank.size() > limit_ / 8; });
+      index_.erase(crowded.back().key);
+      crowded.pop_back();
     }
-    newcomers_.push_front({.key = key});
-    index_[key] = newcomers_.begin();
-    return newcomers_.front().history;
+    ranks_[0].push_front({.key = key});
+    index_[key] = ranks_[0].begin();
+    return ranks_[0].front().history;
   }
 
   const size_t limit_;
   mutable std::mutex mutex_;  // Guards all below.
-  List newcomers_;
-  List established_;
+  std::array<List, kEventsForRank.size()> ranks_;
   absl::flat_hash_map<uint64_t, List::iterator> index_;
 };
 

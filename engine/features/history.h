@@ -21,7 +21,7 @@ class History {
   static constexpr size_t kMaxBytesPerSource = 4608;
   static constexpr size_t kDefaultMaxSources = 20'000;
 
-  // Past `max_sources` the longest silent is forgotten, those seen only once before any other.
+  // Past `max_sources` one is forgotten: the longest silent of those that have sent least.
   explicit History(size_t max_sources = kDefaultMaxSources);
   ~History();
 

@@ -78,18 +78,12 @@ void SourceHistory::ObserveFields(const Digest& digest) {
   }
 }
 
-void SourceHistory::Advance(const Digest& digest, std::optional<int64_t> time_micros,
-                            Snapshot& snapshot) {
+void SourceHistory::Advance(const Digest& digest, const Event& event, Snapshot& snapshot) {
   ++events_;
   ObserveFields(digest);
 
-  float gap = -1;
-  if (time_micros && last_time_ && *time_micros >= *last_time_) {
-    const uint64_t micros =
-        static_cast<uint64_t>(*time_micros) - static_cast<uint64_t>(*last_time_);
-    gap = static_cast<float>(static_cast<double>(micros) / 1e6);
-  }
-  last_time_ = time_micros;
+  const float gap = event.parser_version == 1 ? clock_.AdvanceByArrival(event.time_micros)
+                                              : clock_.Advance(event.time_micros);
   if (depth_ > 0) PushFront(gaps_, gap);
 
   snapshot.depth = depth_;

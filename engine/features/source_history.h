@@ -4,11 +4,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
+#include "engine/events/event.h"
 #include "engine/features/digest.h"
 #include "engine/features/snapshot.h"
+#include "engine/features/source_clock.h"
 
 namespace sparsecore {
 
@@ -19,7 +20,7 @@ class SourceHistory {
   static constexpr size_t kMaxFields = 64;
 
   // Adds an event, and overwrites `snapshot` with how it relates to the ones before.
-  void Advance(const Digest& digest, std::optional<int64_t> time_micros, Snapshot& snapshot);
+  void Advance(const Digest& digest, const Event& event, Snapshot& snapshot);
 
   static constexpr size_t MaxBytes() {
     return sizeof(SourceHistory) + kMaxFields * sizeof(FieldHistory);
@@ -42,7 +43,7 @@ class SourceHistory {
   std::vector<FieldHistory> fields_;  // By rising name.
   std::array<uint32_t, Snapshot::kDepth> shapes_{};
   std::array<float, Snapshot::kDepth> gaps_{};
-  std::optional<int64_t> last_time_;
+  SourceClock clock_;
   uint32_t events_ = 0;  // May wrap: only differences are used.
   uint8_t depth_ = 0;
 };

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/base/status.h"
+#include "engine/events/source_rules.h"
 #include "engine/model/codec/codec.h"
 
 namespace sparsecore {
@@ -33,6 +34,7 @@ void Encode(const ParserSettings& parser, stored::ParserData& data) {
   data.set_message_field(parser.message_field);
   Fill(parser.ignored_fields, data.mutable_ignored_fields());
   data.set_date_order(static_cast<uint32_t>(parser.date_order));
+  for (const SourceRule& rule : parser.source_rules) data.add_source_rules(ToString(rule));
 }
 
 absl::StatusOr<ParserSettings> Decode(const stored::ParserData& data) {
@@ -46,7 +48,8 @@ absl::StatusOr<ParserSettings> Decode(const stored::ParserData& data) {
       .source_field = data.source_field(),
       .message_field = data.message_field(),
       .ignored_fields = {data.ignored_fields().begin(), data.ignored_fields().end()},
-      .date_order = static_cast<DateOrder>(data.date_order())};
+      .date_order = static_cast<DateOrder>(data.date_order()),
+      .source_rules = ParseSourceRules(data.source_rules())};
 }
 
 void Encode(const FeatureSpace& space, stored::FeatureData& data) {

@@ -94,6 +94,8 @@ void Command::Parsed(const std::string& name, const std::string& kind,
 
 void Command::Require(const std::string& name) { app_->get_option(name)->required(); }
 
+void Command::AllowRepeats(const std::string& name) { app_->get_option(name)->take_all(); }
+
 void Command::Exclude(const std::string& name, const std::string& other) {
   app_->get_option(name)->excludes(other);
 }

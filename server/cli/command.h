@@ -102,6 +102,7 @@ class Command {
 
   // Rules on arguments that are already declared.
   void Require(const std::string& name);
+  void AllowRepeats(const std::string& name);
   void Exclude(const std::string& name, const std::string& other);
   void Needs(const std::string& name, const std::string& other);
   void RequireEither(const std::string& name, const std::string& other);

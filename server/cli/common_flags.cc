@@ -1,6 +1,7 @@
 #include "server/cli/common_flags.h"
 
 #include "engine/base/status.h"
+#include "engine/events/source_rules.h"
 #include "proto/learning.pb.h"
 #include "trainer/gate/gate.h"
 
@@ -33,10 +34,16 @@ void AddFormatFlag(Command& command, FileFormat& format) {
       "A table with a header, or one event a line");
 }
 
+void AddEncodingFlag(Command& command, std::string& encoding) {
+  command.Text("--encoding", "NAME", encoding,
+               "Convert the file to UTF-8 from this, such as GBK, CP1252 or UTF-16");
+}
+
 void AddInputFileFlags(Command& command, InputFile& input) {
   command.Text("FILE", "", input.path, "CSV, JSON Lines or raw lines, plain or gzip; - for stdin");
   command.Require("FILE");
   AddFormatFlag(command, input.format);
+  AddEncodingFlag(command, input.encoding);
 }
 
 void AddParserFlags(Command& command, ParserSettings& settings) {
@@ -44,6 +51,12 @@ void AddParserFlags(Command& command, ParserSettings& settings) {
   command.Text("--time-field", "NAME", settings.time_field, "Holds the event's time");
   command.Text("--source-field", "NAME", settings.source_field,
                "Names what the event is about; each has a history");
+  const auto add_rule = [&settings](const std::string& text) {
+    return CheckSourceRule(settings.source_rules.emplace_back(ParseSourceRule(text)));
+  };
+  command.Parsed("--source-from", "[FORMAT=]NAME+...", "", add_rule,
+                 "Make the source from these fields; the first rule that applies wins");
+  command.AllowRepeats("--source-from");
   command.Text("--message-field", "NAME", settings.message_field, "Holds a raw line to parse");
   command.List("--ignore-field", "NAME", settings.ignored_fields, "Leave this field out");
   command.Choice("--date-order", settings.date_order,

@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_SERVER_CLI_COMMON_FLAGS_H_
 #define SPARSECORE_SERVER_CLI_COMMON_FLAGS_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -20,6 +21,11 @@ class GateLimits;
 struct InputFile {
   std::string path;
   FileFormat format = FileFormat::kAuto;
+  std::string encoding;
+
+  absl::StatusOr<std::unique_ptr<RecordReader>> Open(const ParserSettings& settings) const {
+    return RecordReader::Open(path, settings, format, encoding);
+  }
 };
 
 // Where a command finds its models. Exactly one is set.
@@ -29,6 +35,7 @@ struct StoreOrServer {
 };
 
 void AddFormatFlag(Command& command, FileFormat& format);
+void AddEncodingFlag(Command& command, std::string& encoding);
 void AddInputFileFlags(Command& command, InputFile& input);
 void AddParserFlags(Command& command, ParserSettings& settings);
 void AddStoreFlag(Command& command, std::string& store);

@@ -72,6 +72,10 @@ class Metrics::Families : public prometheus::Collectable {
     unknown_kind_.Increment(static_cast<double>(report.unknown_kind));
     truncated_.Increment(static_cast<double>(report.truncated));
     bad_event_.Increment(static_cast<double>(report.bad_events));
+    for (size_t format = 0; format < formats_.size(); ++format) {
+      if (report.formats[format] == 0) continue;
+      formats_[format]->Increment(static_cast<double>(report.formats[format]));
+    }
     scores_.Observe(report.scores);
     queue_stage_.Observe(report.queue_seconds);
     features_stage_.Observe(report.features_seconds);
@@ -128,6 +132,16 @@ class Metrics::Families : public prometheus::Collectable {
     return Define(prometheus::BuildGauge(), name, help).Add({});
   }
 
+  std::vector<Counter*> DefineFormats() {
+    auto& family = Define(prometheus::BuildCounter(), "events_by_format_total",
+                          "Events scored, by how they were read; text is what no parser reads.");
+    std::vector<Counter*> counters(formats::kAll.size());
+    for (size_t format = 0; format < counters.size(); ++format) {
+      counters[format] = &family.Add({{"format", std::string(formats::kAll[format])}});
+    }
+    return counters;
+  }
+
   BulkHistogram DefineStage(const std::string& stage) {
     return {
         latency_,
@@ -146,6 +160,7 @@ class Metrics::Families : public prometheus::Collectable {
                                          "Events of a kind of log that the model has never seen.");
   Counter& truncated_ =
       DefineCounter("truncated_events_total", "Events scored with part of a value left out.");
+  const std::vector<Counter*> formats_ = DefineFormats();
 
   prometheus::Family<Counter>& errors_ =
       Define(prometheus::BuildCounter(), "errors_total",
@@ -202,6 +217,7 @@ class Metrics::Families : public prometheus::Collectable {
 void BatchReport::Clear() {
   scores.clear();
   alerts = novel_alerts = unknown_kind = truncated = bad_events = 0;
+  formats = {};
   features_seconds = model_seconds = 0;
   queue_seconds.clear();
   total_seconds.clear();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "engine/events/event_format.h"
 #include "engine/model/thresholds.h"
 #include "proto/version.pb.h"
 #include "server/journal/event_journal.h"
@@ -28,6 +29,7 @@ struct BatchReport {
   int64_t unknown_kind = 0;
   int64_t truncated = 0;
   int64_t bad_events = 0;
+  FormatCounts formats;
   double features_seconds = 0;
   double model_seconds = 0;
   std::vector<double> queue_seconds;  // Of each request that began in this batch.

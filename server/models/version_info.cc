@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/events/source_rules.h"
 #include "engine/model/sparsity.h"
 #include "server/text/text.h"
 
@@ -78,6 +79,7 @@ v1::InputSettings ToProto(const ParserSettings& settings) {
   input.mutable_ignored_fields()->Add(settings.ignored_fields.begin(),
                                       settings.ignored_fields.end());
   input.set_date_order(static_cast<v1::InputSettings::DateOrder>(settings.date_order));
+  for (const SourceRule& rule : settings.source_rules) input.add_source_rules(ToString(rule));
   return input;
 }
 
@@ -88,7 +90,8 @@ ParserSettings FromProto(const v1::InputSettings& input) {
           .source_field = input.source_field(),
           .message_field = input.message_field(),
           .ignored_fields = {input.ignored_fields().begin(), input.ignored_fields().end()},
-          .date_order = static_cast<DateOrder>(input.date_order())};
+          .date_order = static_cast<DateOrder>(input.date_order()),
+          .source_rules = ParseSourceRules(input.source_rules())};
 }
 
 absl::Status CheckBudget(const v1::Budget& budget) {

@@ -22,6 +22,7 @@ bool BatchScorer::Add(const Record& record, History& history, uint64_t scope,
     return false;
   }
   result.set_truncated(scorer_.event().truncated);
+  result.set_format(WireFormat(scorer_.event().format));
   accepted_.push_back(&result);
   explain_.push_back(explain);
   return true;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/scoring/wire_event.h"
+#include "server/scoring/wire_result.h"
 
 namespace sparsecore {
 
@@ -88,6 +89,7 @@ void ScoringWorker::CountResults(absl::Time now) {
         report_.unknown_kind += result.unknown_kind() ? 1 : 0;
         unusual += result.novelty() >= TrafficMeter::kUnusual ? 1 : 0;
         report_.truncated += result.truncated() ? 1 : 0;
+        report_.formats.Count(FormatIndex(result));
       } else {
         ++report_.bad_events;
       }

@@ -71,6 +71,52 @@ TEST_F(BadInputTest, ExtremeValuesGiveFiniteScoresAndTruncationIsCounted) {
   EXPECT_EQ(server.Metric("sparsecore_truncated_events_total"), 1);
 }
 
+TEST_F(BadInputTest, EveryFormatIsScoredAndCountedAndWhatDoesNotParseIsText) {
+  const std::string text =
+      R"(<189>date=2024-04-02 time=19:53:43 devname="fw1" action="deny")"
+      "\n<190>871: Nov  5 14:01:19.115: %SEC-6-IPACCESSLOGP: list 113 denied udp\n"
+      "pump 3 pressure high\nCEF:0|cut short\n";
+  const ServerProcess server(store_);
+  const std::vector<Json> lines = ScoreBothWays(text, server);
+  ASSERT_EQ(lines.size(), 4);
+  for (const Json& line : lines) EXPECT_TRUE(line.contains("score")) << line;
+  EXPECT_EQ(server.Metric(R"(sparsecore_events_by_format_total{format="text"})"), 2);
+  EXPECT_EQ(server.Metric(R"(sparsecore_events_by_format_total{format="fortigate"})"), 1);
+  EXPECT_EQ(server.Metric(R"(sparsecore_events_by_format_total{format="zeek"})"), 0);
+  EXPECT_THAT(RunBinary({"score", dir_.Path("input"), "--server", server.address()}).err,
+              testing::HasSubstr("formats: 2 text, 1 syslog, 1 fortigate"));
+}
+
+TEST_F(BadInputTest, TrainReadsAnEncodingWarnsOfALeakAndRemembersSourceRules) {
+  std::string table =
+      "label;site;tag;Pr\xfc"
+      "fung\n";
+  for (int row = 0; row < 200; ++row) {
+    absl::StrAppend(&table, row % 10 == 0 ? "dos;a;b;schlecht\n" : "normal;a;b;gut\n");
+  }
+  const Exit exit =
+      RunBinary({"train", dir_.Write("export.csv", table), "--store", store_, "--steps", "2",
+                 "--encoding", "cp1252", "--source-from", "cef=dst", "--source-from", "site+tag"});
+  ASSERT_EQ(exit.code, 0) << exit.err;
+  EXPECT_THAT(exit.err, testing::HasSubstr("'prüfung' alone gives the label away"));
+  EXPECT_EQ(Json::parse(exit.out)["input"]["source_rules"], Json::array({"cef=dst", "site+tag"}));
+
+  const ServerProcess server(store_);
+  Output({"score", dir_.Write("live.csv", "site,tag,v\na,b,1\na,c,2\na,b,3\n"), "--server",
+          server.address(), "--shared-history"});
+  EXPECT_EQ(server.Metric("sparsecore_sources"), 2);
+}
+
+TEST_F(BadInputTest, ATimeThatMayBeADayNumberGetsAWarning) {
+  const auto warns = [&](const std::string& time) {
+    const std::string file = dir_.Write("export.csv", "Time,flow\n" + time + ",1\n");
+    return RunBinary({"score", file, "--store", store_}).err.find("day number") !=
+           std::string::npos;
+  };
+  EXPECT_TRUE(warns("45304.583437"));
+  EXPECT_FALSE(warns("12:35:04") || warns("1700000000") || warns("0.25"));
+}
+
 TEST_F(BadInputTest, AMissingFileIsNamed) {
   const std::string file = dir_.Path("absent.csv");
   EXPECT_THAT(TrainAfresh(file), FailsNaming(file, "check the path"));

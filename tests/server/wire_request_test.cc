@@ -2,6 +2,7 @@
 
 #include "google/protobuf/wrappers.pb.h"
 #include "server/scoring/limits.h"
+#include "server/scoring/wire_result.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsecore {
@@ -64,6 +65,13 @@ TEST(WireRequestTest, ALargeRequestThatIsCutShortIsMalformed) {
     v1::ScoreRequest request;
     EXPECT_THAT(ParseScoreRequest(whole.substr(0, whole.size() - cut), request),
                 FailsWith(absl::StatusCode::kInvalidArgument, "not a valid"));
+  }
+}
+
+TEST(WireResultTest, EachFormatHasItsNameInTheApi) {
+  EXPECT_EQ(v1::ScoreResult::Format_MAX, formats::kAll.size());
+  for (const absl::string_view format : formats::kAll) {
+    EXPECT_EQ(v1::ScoreResult::Format_Name(WireFormat(format)), absl::AsciiStrToUpper(format));
   }
 }
 

@@ -25,8 +25,9 @@ class DatasetBuilder {
   explicit DatasetBuilder(const DatasetOptions& options) : options_(options) {}
 
   absl::Status AddFile(const std::string& path) {
-    SC_ASSIGN_OR_RETURN(const std::unique_ptr<RecordReader> reader,
-                        RecordReader::Open(path, options_.parser, options_.format));
+    SC_ASSIGN_OR_RETURN(
+        const std::unique_ptr<RecordReader> reader,
+        RecordReader::Open(path, options_.parser, options_.format, options_.encoding));
     History history;
     FileTally tally(path);
     for (Row row;;) {
@@ -71,6 +72,7 @@ class DatasetBuilder {
   };
 
   void AddEvent(const Record& record, History& history) {
+    dataset_.formats.Count(event_.format);
     digest_.Read(event_);
     history.Advance(event_, digest_, 0, snapshot_);
     if (!event_.attack) {

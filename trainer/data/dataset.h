@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "engine/events/event_format.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/record_reader.h"
 #include "trainer/data/example.h"
@@ -17,12 +18,14 @@ namespace sparsecore {
 struct DatasetOptions {
   ParserSettings parser;
   FileFormat format = FileFormat::kAuto;
+  std::string encoding;  // As RecordReader takes it.
   // Past this, the commonest labels are thinned evenly. More costs memory and rarely teaches more.
   size_t max_bytes = size_t{1} << 30;
 };
 
 struct Dataset {
   std::vector<Example> examples;  // In file order.
+  FormatCounts formats;           // Of all that could be read.
   // Events with no label. They only supply history, unless no attack is labelled at all: then they
   // are kept, as normal traffic.
   int64_t unlabelled = 0;

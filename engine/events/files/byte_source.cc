@@ -38,13 +38,17 @@ absl::Status FileError(absl::string_view name, int error) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ByteSource>> ByteSource::Open(const std::string& path) {
+absl::StatusOr<std::unique_ptr<ByteSource>> ByteSource::Open(const std::string& path,
+                                                             const std::string& encoding) {
   const bool is_stdin = path == "-";
   std::string name = is_stdin ? "standard input" : absl::Utf8SafeCHexEscape(path);
   const int descriptor =
       is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return FileError(name, errno);
   std::unique_ptr<ByteSource> source(new ByteSource(std::move(name), descriptor));
+  if (!encoding.empty()) {
+    SC_ASSIGN_OR_RETURN(source->transcoder_, Transcoder::From(encoding));
+  }
   SC_RETURN_IF_ERROR(source->Start());
   return source;
 }
@@ -73,6 +77,12 @@ absl::Status ByteSource::Start() {
 }
 
 absl::StatusOr<size_t> ByteSource::Read(std::span<char> out) {
+  if (transcoder_ == nullptr) return ReadUnconverted(out);
+  return transcoder_->Read(
+      out, [this](std::span<char> raw) { return ReadUnconverted(raw); }, name_);
+}
+
+absl::StatusOr<size_t> ByteSource::ReadUnconverted(std::span<char> out) {
   if (gzip_ != nullptr) return Inflate(out);
   if (unread_.empty()) return ReadDescriptor(out);
   const size_t count = std::min(out.size(), unread_.size());
@@ -82,6 +92,7 @@ absl::StatusOr<size_t> ByteSource::Read(std::span<char> out) {
 }
 
 bool ByteSource::Ready(std::chrono::milliseconds patience) const {
+  if (transcoder_ != nullptr && transcoder_->has_input()) return true;
   pollfd request = {.fd = descriptor_, .events = POLLIN};
   return !unread_.empty() || poll(&request, 1, static_cast<int>(patience.count())) > 0;
 }

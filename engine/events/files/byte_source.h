@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "engine/events/files/transcoder.h"
 
 struct z_stream_s;
 
@@ -18,8 +19,9 @@ namespace sparsecore {
 // Errors name the file.
 class ByteSource {
  public:
-  // "-" is standard input.
-  static absl::StatusOr<std::unique_ptr<ByteSource>> Open(const std::string& path);
+  // "-" is standard input. Unless `encoding` is empty, the bytes are converted from it to UTF-8.
+  static absl::StatusOr<std::unique_ptr<ByteSource>> Open(const std::string& path,
+                                                          const std::string& encoding);
   ~ByteSource();
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
@@ -37,15 +39,17 @@ class ByteSource {
   ByteSource(std::string name, int descriptor);
 
   absl::Status Start();
+  absl::StatusOr<size_t> ReadUnconverted(std::span<char> out);
   absl::StatusOr<size_t> ReadDescriptor(std::span<char> out);
   absl::StatusOr<size_t> Inflate(std::span<char> out);
 
   std::string name_;
   int descriptor_;
   std::string input_;
-  std::span<char> unread_;            // Of `input_`.
-  std::unique_ptr<z_stream_s> gzip_;  // Null for a plain file.
-  bool inside_member_ = false;        // A gzip file is any number of members, end to end.
+  std::span<char> unread_;                  // Of `input_`.
+  std::unique_ptr<z_stream_s> gzip_;        // Null for a plain file.
+  bool inside_member_ = false;              // A gzip file is any number of members, end to end.
+  std::unique_ptr<Transcoder> transcoder_;  // Null if no encoding is given.
 };
 
 }  // namespace sparsecore

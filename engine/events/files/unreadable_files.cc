@@ -13,7 +13,7 @@ absl::Status RefuseBinaryFile(std::span<const std::string> lines) {
     absl::string_view message;
   };
   constexpr absl::string_view kUtf16 =
-      "is UTF-16; save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`";
+      "is UTF-16; read it with --encoding UTF-16, or save it as UTF-8";
   constexpr absl::string_view kCompressed = "is compressed, but not with gzip; unpack it first";
   constexpr Signature kSignatures[] = {
       {"\xff\xfe", kUtf16},

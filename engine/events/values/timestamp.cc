@@ -91,25 +91,33 @@ DateReadings ReadDate(const WrittenTime& time, DateOrder order) {
 
 }  // namespace
 
-absl::StatusOr<int64_t> ParseTimestamp(absl::string_view text, DateOrder order) {
-  if (const std::optional<int64_t> micros = ParseEpoch(text)) return *micros;
+std::optional<int64_t> TryTimestamp(absl::string_view text, DateOrder order) {
+  if (const std::optional<int64_t> micros = ParseEpoch(text)) return micros;
 
   const std::optional<WrittenTime> time = ScanWrittenTime(text);
-  const DateReadings date = time.has_value() ? ReadDate(*time, order) : DateReadings{};
-  if (!date.first.has_value()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "can't read the time ", QuoteForError(text),
-        order == DateOrder::kUnknown ? "" : " in the given --date-order",
-        "; write it as 2024-01-31T12:00:00Z or as epoch seconds, or name another field with "
-        "--time-field"));
+  if (!time.has_value()) return std::nullopt;
+  const DateReadings date = ReadDate(*time, order);
+  if (!date.first.has_value() || (date.second.has_value() && date.second != date.first)) {
+    return std::nullopt;
   }
-  if (date.second.has_value() && date.second != date.first) {
+  const int64_t minutes = (*date.first - absl::CivilDay(1970)) * 24 * 60 - time->zone_minutes;
+  return minutes * 60'000'000 + time->clock_micros.value_or(0);
+}
+
+absl::StatusOr<int64_t> ParseTimestamp(absl::string_view text, DateOrder order) {
+  if (const std::optional<int64_t> micros = TryTimestamp(text, order)) return *micros;
+
+  const std::optional<WrittenTime> time = ScanWrittenTime(text);
+  if (time.has_value() && ReadDate(*time, order).first.has_value()) {
     return absl::InvalidArgumentError(
         absl::StrCat("the date in ", QuoteForError(text),
                      " may start with the day or the month; say which with --date-order dmy|mdy"));
   }
-  const int64_t minutes = (*date.first - absl::CivilDay(1970)) * 24 * 60 - time->zone_minutes;
-  return minutes * 60'000'000 + time->clock_micros.value_or(0);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "can't read the time ", QuoteForError(text),
+      order == DateOrder::kUnknown ? "" : " in the given --date-order",
+      "; write it as 2024-01-31T12:00:00Z or as epoch seconds, or name another field with "
+      "--time-field"));
 }
 
 }  // namespace sparsecore

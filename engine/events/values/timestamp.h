@@ -2,6 +2,7 @@
 #define SPARSECORE_ENGINE_EVENTS_VALUES_TIMESTAMP_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -13,6 +14,9 @@ namespace sparsecore {
 // point is involved, so the gap between two times is exact. `text` is trimmed. An error names the
 // value and the flag that would help.
 absl::StatusOr<int64_t> ParseTimestamp(absl::string_view text, DateOrder order);
+
+// The same, for a time that may well be unreadable.
+std::optional<int64_t> TryTimestamp(absl::string_view text, DateOrder order);
 
 }  // namespace sparsecore
 

@@ -34,12 +34,15 @@ class FeedbackFile {
       if (!found) {
         SC_RETURN_IF_ERROR(tally_.CheckRows());
         SC_RETURN_IF_ERROR(tally_.CheckLabels(settings_, "or label them all with --label NAME"));
+        NoteFormats(formats_);
         NoteSkippedRows(tally_.bad(), tally_.first_errors());
         return false;
       }
       if (row_.status.ok()) row_.status = parser_.Parse(row_.record, settings_, event_);
       if (row_.status.ok()) SC_RETURN_IF_ERROR(ApplyLabel());
       if (!tally_.Count(row_, event_)) continue;
+      if (!std::exchange(started_, true)) NoteIfTimeIsInDays(row_.record, settings_);
+      formats_.Count(event_.format);
 
       v1::LabelledEvent& labelled = *request.add_events();
       ToWireEvent(row_.record, *labelled.mutable_event());
@@ -67,6 +70,8 @@ class FeedbackFile {
   const ParserSettings settings_;
   const std::unique_ptr<RecordReader> reader_;
   FileTally tally_;
+  FormatCounts formats_;
+  bool started_ = false;
   EventParser parser_;
   Row row_;
   Event event_;
@@ -76,8 +81,7 @@ absl::StatusOr<std::unique_ptr<FeedbackFile>> OpenFeedbackFile(AdminClient& clie
                                                                const FeedbackSource& source) {
   SC_ASSIGN_OR_RETURN(const auto live, client.Call(&AdminStub::GetModel, v1::GetModelRequest()));
   ParserSettings settings = FromProto(live.model().input());
-  SC_ASSIGN_OR_RETURN(auto reader,
-                      RecordReader::Open(source.file.path, settings, source.file.format));
+  SC_ASSIGN_OR_RETURN(auto reader, source.file.Open(settings));
   return std::make_unique<FeedbackFile>(source, std::move(settings), std::move(reader));
 }
 
@@ -103,6 +107,7 @@ void AddFeedbackSourceFlags(Command& command, FeedbackSource& source) {
   command.Parsed("--label", "NAME", "", parse_label,
                  "An attack's name or `normal`, for events that have no label");
   AddFormatFlag(command, source.file.format);
+  AddEncodingFlag(command, source.file.encoding);
   command.Exclude("--id", "FILE");
   command.Needs("--id", "--label");
 }

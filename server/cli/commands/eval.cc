@@ -80,11 +80,12 @@ absl::Status RunEval(const EvalFlags& flags) {
   SC_RETURN_IF_ERROR(registry->LoadLive());
   const std::shared_ptr<const LoadedVersion> live = registry->live().Pin();
   const Model& model = live->model();
-  SC_ASSIGN_OR_RETURN(const auto reader,
-                      RecordReader::Open(flags.input.path, model.parser, flags.input.format));
+  SC_ASSIGN_OR_RETURN(const auto reader, flags.input.Open(model.parser));
 
   SC_ASSIGN_OR_RETURN(FileEvaluation evaluation,
                       EvaluateFile(flags.input.path, *reader, *live->loaded));
+  NoteFormats(evaluation.formats);
+  if (!evaluation.sample.empty()) NoteIfTimeIsInDays(evaluation.sample[0].record, model.parser);
   NoteUnlabelled(evaluation.unlabelled);
   NoteSkippedRows(evaluation.bad, evaluation.first_errors);
   if (evaluation.outcomes.empty()) {

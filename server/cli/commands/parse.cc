@@ -15,20 +15,24 @@ struct ParseFlags {
 };
 
 absl::Status RunParse(const ParseFlags& flags) {
-  SC_ASSIGN_OR_RETURN(const auto reader,
-                      RecordReader::Open(flags.input.path, flags.settings, flags.input.format));
+  SC_ASSIGN_OR_RETURN(const auto reader, flags.input.Open(flags.settings));
   const bool terminal = !WantsJson(false);
   EventParser parser;
   Event event;
+  FormatCounts formats;
   PrintBuffer out;
-  for (Row row;;) {
+  Row row;
+  for (bool first = true;; first = false) {
     if (reader->MayBlock()) SC_RETURN_IF_ERROR(out.Flush());
     const absl::StatusOr<bool> found = reader->Next(row);
     if (!found.ok() || !*found) {
       SC_RETURN_IF_ERROR(out.Flush());
+      NoteFormats(formats);
       return found.status();
     }
+    if (first) NoteIfTimeIsInDays(row.record, flags.settings);
     if (row.status.ok()) row.status = parser.Parse(row.record, flags.settings, event);
+    if (row.status.ok()) formats.Count(event.format);
     const std::string json =
         row.status.ok() ? EventJson(event) : ErrorJson(row.line, row.status.message());
     // JSON leaves some control characters as they are.

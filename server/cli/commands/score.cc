@@ -35,8 +35,9 @@ class FileScoring {
 
   absl::Status Run() {
     if (!json_) SC_RETURN_IF_ERROR(out_.AddLine(ScoreHeading()));
-    while (true) {
+    for (bool first = true;; first = false) {
       const absl::StatusOr<bool> more = ReadBatch();
+      if (first) NoteIfTimeIsInDays(rows_.front().record, client_.settings());
       // What was read before an error is still scored.
       SC_RETURN_IF_ERROR(ScoreBatch());
       SC_RETURN_IF_ERROR(PrintBatch());
@@ -119,11 +120,11 @@ absl::Status RunScore(const ScoreFlags& flags) {
                           ? ScoreClient::ForServer(*flags.target.server,
                                                    flags.shared_history ? 0 : FreshHistoryScope())
                           : ScoreClient::ForStore(flags.target.store, flags.backend));
-  SC_ASSIGN_OR_RETURN(const auto reader,
-                      RecordReader::Open(flags.input.path, client->settings(), flags.input.format));
+  SC_ASSIGN_OR_RETURN(const auto reader, flags.input.Open(client->settings()));
   const absl::Time started = absl::Now();
   FileScoring scoring(flags, *reader, *client);
   SC_RETURN_IF_ERROR(scoring.Run());
+  NoteFormats(scoring.summary().formats());
   Note(scoring.summary().ToString(absl::Now() - started));
   if (!scoring.summary().all_failed()) return absl::OkStatus();
   return absl::InvalidArgumentError(

@@ -1,5 +1,6 @@
 #include "trainer/train.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "absl/time/clock.h"
@@ -13,6 +14,7 @@
 #include "server/store/feedback_store.h"
 #include "server/store/model_store.h"
 #include "trainer/data/dataset.h"
+#include "trainer/data/label_leaks.h"
 
 namespace sparsecore {
 namespace {
@@ -27,6 +29,7 @@ struct TrainFlags {
 
 void NoteDataset(const Dataset& dataset) {
   Note(absl::StrCat("read ", Counted(std::ssize(dataset.examples), "event")));
+  NoteFormats(dataset.formats);
   if (!dataset.no_labels.ok()) {
     Note(absl::StrCat("if you meant to give labels: ", dataset.no_labels.message()));
   }
@@ -44,11 +47,28 @@ void NoteDataset(const Dataset& dataset) {
   NoteSkippedRows(dataset.bad, dataset.first_errors);
 }
 
+void NoteLabelLeaks(const std::vector<std::string>& leaks) {
+  constexpr size_t kShown = 5;
+  for (size_t i = 0; i < std::min(leaks.size(), kShown); ++i) {
+    Note(absl::StrCat("warning: the field '", leaks[i],
+                      "' alone gives the label away; if live events won't have it, leave it out "
+                      "with --ignore-field"));
+  }
+  if (leaks.size() > kShown) {
+    Note(absl::StrCat("warning: so it is with ",
+                      Counted(std::ssize(leaks) - int64_t{kShown}, "more field")));
+  }
+}
+
 absl::StatusOr<Trained> TrainOnFiles(const TrainFlags& flags, const TrainOptions& options,
                                      bool expects_labels) {
   SC_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(flags.files, flags.dataset));
   if (expects_labels) SC_RETURN_IF_ERROR(dataset.no_labels);
   NoteDataset(dataset);
+  if (!dataset.examples.empty()) {
+    NoteIfTimeIsInDays(dataset.examples.front().record, flags.dataset.parser);
+  }
+  NoteLabelLeaks(FindLabelLeaks(dataset.examples, flags.dataset.parser));
   ProgressBar bar;
   return Train(dataset.examples, flags.dataset.parser, options, [&bar](const Progress& progress) {
     bar.Show(progress);
@@ -136,6 +156,7 @@ void AddTrainCommand(Command program) {
                   Named(Defence::kSmoothing)},
                  "Against evasion; each includes those before it");
   AddFormatFlag(command, flags.dataset.format);
+  AddEncodingFlag(command, flags.dataset.encoding);
   AddParserFlags(command, flags.dataset.parser);
   AddJsonFlag(command, flags.json);
 }

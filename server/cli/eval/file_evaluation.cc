@@ -63,6 +63,7 @@ class FileEvaluator {
           absl::StrCat(path_, " line ", row.line, ": ", status.message()));
       return;
     }
+    result_.formats.Count(scorer_.event().format);
     const std::optional<std::string>& attack = scorer_.event().attack;
     batch_.push_back({row, attack ? &*result_.labels.insert(*attack).first : nullptr});
     if (attack) return Sample(row.record, *attack);

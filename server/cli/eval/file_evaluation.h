@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "engine/backend/backend.h"
+#include "engine/events/event_format.h"
 #include "engine/events/record_reader.h"
 #include "proto/scoring.pb.h"
 #include "trainer/data/example.h"
@@ -40,6 +41,7 @@ struct FileEvaluation {
   std::vector<Mistake> false_alerts;
   std::vector<Example> sample;  // Up to kSampled normal events and as many attacks, at random.
 
+  FormatCounts formats;
   int64_t unlabelled = 0;
   int64_t bad = 0;
   std::vector<std::string> first_errors;

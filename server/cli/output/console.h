@@ -7,6 +7,9 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "engine/events/event_format.h"
+#include "engine/events/parser_settings.h"
+#include "engine/events/record.h"
 
 namespace sparsecore {
 
@@ -35,6 +38,12 @@ void Note(absl::string_view line);
 // What became of the rows of a file of labelled events. Each is silent about none.
 void NoteUnlabelled(int64_t events);
 void NoteSkippedRows(int64_t rows, std::span<const std::string> first_errors);
+
+// Such as "formats: 900 cef, 100 text". Silent if there were no events.
+void NoteFormats(const FormatCounts& counts);
+
+// Warns if the record's time, read as seconds, may be a spreadsheet's count of days.
+void NoteIfTimeIsInDays(const Record& record, const ParserSettings& settings);
 
 // A terminal gets tables unless `json_flag` is set. A pipe or a file gets JSON.
 bool WantsJson(bool json_flag);

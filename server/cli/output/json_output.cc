@@ -58,9 +58,11 @@ Json AsJson(const v1::Sparsity& sparsity) {
 }
 
 Json AsJson(const v1::InputSettings& input) {
-  Json json = {{"label_field", input.label_field()},       {"time_field", input.time_field()},
-               {"source_field", input.source_field()},     {"message_field", input.message_field()},
-               {"ignored_fields", input.ignored_fields()}, {"date_order", nullptr}};
+  Json json = {
+      {"label_field", input.label_field()},       {"time_field", input.time_field()},
+      {"source_field", input.source_field()},     {"message_field", input.message_field()},
+      {"ignored_fields", input.ignored_fields()}, {"date_order", nullptr},
+      {"source_rules", input.source_rules()},     {"parser_version", input.parser_version()}};
   if (input.date_order() == v1::InputSettings::DAY_FIRST) json["date_order"] = "dmy";
   if (input.date_order() == v1::InputSettings::MONTH_FIRST) json["date_order"] = "mdy";
   return json;

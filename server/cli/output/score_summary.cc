@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "server/cli/output/console.h"
+#include "server/scoring/wire_result.h"
 
 namespace sparsecore {
 namespace {
@@ -20,6 +21,7 @@ void ScoreSummary::Count(const v1::ScoreResult& result) {
   unknown_kind_ += result.unknown_kind() ? 1 : 0;
   if (result.has_learning_progress()) learning_progress_ = result.learning_progress();
   truncated_ += result.truncated() ? 1 : 0;
+  if (result.has_score()) formats_.Count(FormatIndex(result));
 }
 
 void ScoreSummary::CountRoundTrip(absl::Duration took) {

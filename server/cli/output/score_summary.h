@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "engine/events/event_format.h"
 #include "proto/scoring.pb.h"
 
 namespace sparsecore {
@@ -20,6 +21,8 @@ class ScoreSummary {
   // Whether there were events and every one of them failed.
   bool all_failed() const { return failed_ > 0 && scored_ == 0; }
 
+  const FormatCounts& formats() const { return formats_; }
+
   std::string ToString(absl::Duration elapsed) const;
 
  private:
@@ -30,6 +33,7 @@ class ScoreSummary {
   int64_t truncated_ = 0;
   int64_t unknown_kind_ = 0;
   std::optional<float> learning_progress_;
+  FormatCounts formats_;
   int64_t failed_ = 0;
   int64_t calls_ = 0;
   std::map<int, int64_t> round_trips_;  // Calls by bucket. Each is 1% wider than the last.

@@ -32,10 +32,12 @@ std::string PresetText(const v1::Training& training) {
 }
 
 std::string InputText(const v1::InputSettings& input) {
-  return absl::StrCat("label=", input.label_field(), " time=", input.time_field(),
-                      " source=", input.source_field(), " message=", input.message_field(),
-                      input.ignored_fields().empty() ? "" : " ignored=",
-                      absl::StrJoin(input.ignored_fields(), ","));
+  return absl::StrCat(
+      "label=", input.label_field(), " time=", input.time_field(), " source=", input.source_field(),
+      " message=", input.message_field(),
+      input.ignored_fields().empty() ? "" : " ignored=", absl::StrJoin(input.ignored_fields(), ","),
+      input.source_rules().empty() ? "" : " source-from=",
+      absl::StrJoin(input.source_rules(), ","));
 }
 
 // "rolled back", of ROLLED_BACK.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "engine/base/random.h"
 #include "engine/events/record_reader.h"
@@ -26,8 +27,9 @@ inline std::string Describe(const Record& record) {
 using RowTexts = std::vector<std::string>;
 
 // Each row described, or "line N: its error". An error of the whole file comes last.
-inline RowTexts DescribePath(const std::string& path, FileFormat format = FileFormat::kAuto) {
-  const auto reader = RecordReader::Open(path, {}, format);
+inline RowTexts DescribePath(const std::string& path, FileFormat format = FileFormat::kAuto,
+                             const std::string& encoding = "") {
+  const auto reader = RecordReader::Open(path, {}, format, encoding);
   if (!reader.ok()) return {std::string(reader.status().message())};
   RowTexts rows;
   Row row;

@@ -1,31 +1,10 @@
 #include "engine/events/event_parser.h"
 
-#include <initializer_list>
-
 #include "engine/events/limits.h"
-#include "tests/engine/events/describe.h"
+#include "tests/engine/events/parser_fixture.h"
 
 namespace sparsecore {
 namespace {
-
-class EventParserTest : public testing::Test {
- protected:
-  absl::Status Parse(std::initializer_list<Field> fields) {
-    Record record;
-    for (const Field& field : fields) record.Add(field.name, field.value);
-    return parser_.Parse(record, settings_, event_);
-  }
-  absl::Status ParseLine(absl::string_view line) { return Parse({{kRawLineField, line}}); }
-
-  std::string FieldsOf(absl::string_view line) {
-    EXPECT_OK(ParseLine(line));
-    return Describe(event_.fields);
-  }
-
-  EventParser parser_;
-  ParserSettings settings_;
-  Event event_;
-};
 
 TEST_F(EventParserTest, RolesIgnoreCaseAndPaddingAndAreNotFields) {
   ASSERT_OK(Parse({{" LABEL ", "Scan"}, {"Time", "2.5"}, {"source", " PLC1"}, {"Flow ", " 3 "}}));

@@ -118,5 +118,33 @@ TEST(RecordReaderTest, SaysWhyAFileCannotBeRead) {
   EXPECT_THAT(DescribeFile("{\n \"a\": 1\n}"), ElementsAre(HasSubstr("jq -c .")));
 }
 
+TEST(RecordReaderTest, ConvertsTheEncodingThatItIsGiven) {
+  const auto read = [](absl::string_view bytes, const std::string& encoding) {
+    const TempDir dir;
+    return DescribePath(dir.Write("events", bytes), FileFormat::kAuto, encoding);
+  };
+  EXPECT_EQ(read("label;Ma\xdf\nx;1,5\n", "CP1252"), RowTexts{"Maß=1.5 & label=x"});
+  EXPECT_EQ(read({"\xff\xfe"
+                  "a\0\r\0\n\0\x7b\x76",
+                  10},
+                 "utf-16"),
+            (RowTexts{"message=a", "message=登"}));
+
+  // Long enough for a character to be split between reads, and for the output to outgrow them.
+  std::string gbk = "a";
+  std::string utf8 = "message=a";
+  for (int i = 0; i < 50'000; ++i) {
+    gbk += "\xb5\xc7";
+    utf8 += "登";
+  }
+  EXPECT_TRUE(read(gbk, "GBK") == RowTexts{utf8});
+
+  for (const char* damaged : {"a b\n\xff\xff\n", "a b\n\xb5"}) {
+    EXPECT_THAT(read(damaged, "GBK"),
+                testing::ElementsAre("message=a b", HasSubstr("line 2: is not valid GBK")));
+  }
+  EXPECT_THAT(read("a", "klingon"), testing::ElementsAre(HasSubstr("iconv -l")));
+}
+
 }  // namespace
 }  // namespace sparsecore

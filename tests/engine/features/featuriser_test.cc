@@ -72,7 +72,14 @@ TEST(FeaturiserTest, TheSameFieldsGiveTheSameFeaturesInEveryForm) {
        R"({"open":true,"level":15e-1,"time":1700000000,"source":"plc","message":"pump 3 high","label":"0"})"
        "\n"
        R"({"label":"x","Level":"4","open":true,"time":1700000002,"source":"plc","message":"pump 3 high"})"
-       "\n"}) {
+       "\n",
+
+       "time=1700000000 source=plc level=1.5 open=true message=\"pump 3 high\"\n"
+       "message=\"pump 3 high\",Level=4,open=True,source=plc,time=2023-11-14T22:13:22Z\n",
+
+       R"(<14>1 2023-11-14T22:13:20Z plc app 7 - - {"level":1.5,"open":true,"message":"pump 3 high"})"
+       "\n"
+       "<190>Nov 14 2023 22:13:22 plc other[99]: level=4 open=true message=\"pump 3 high\"\n"}) {
     SCOPED_TRACE(contents);
     const std::vector<std::string> paths = {dir.Write("events", contents)};
     ASSERT_OK_AND_ASSIGN(const auto reader, RecordReader::Open(paths[0], {}));
@@ -94,6 +101,20 @@ TEST(FeaturiserTest, ARawLineIsTheSameAsAMessageThatHoldsIt) {
   EXPECT_EQ(FeatureProbe().Features(RawLine(R"({"message":"pump 3 high"})")), want);
   EXPECT_EQ(FeatureProbe().Features(RecordOf({{"Message", " pump 3 high"}, {"label", "dos"}})),
             want);
+}
+
+TEST(FeaturiserTest, SyslogTextHasTheFeaturesOfTheBareLineWhateverItsTimeAndNumbers) {
+  const std::vector<Triplet> want = FeatureProbe().Features(RawLine("sshd[812]: Failed password"));
+  for (const char* start :
+       {R"(<38>1 2024-11-05T14:01:19Z hmi sshd 7 - [meta sequenceId="1"] )",
+        R"(<38>1 2025-02-01T03:00:00Z hmi sshd 44255 - [meta sequenceId="93"] )",
+        "<38>Nov  5 14:01:19 hmi sshd[23]: ", "Feb 28 03:00:00 hmi sshd[4]: "}) {
+    EXPECT_EQ(FeatureProbe().Features(RawLine(absl::StrCat(start, "Failed password"))), want);
+  }
+  EXPECT_NE(FeatureProbe().Features(RawLine("<38>sshd[812]: Accepted password")), want);
+  EXPECT_EQ(
+      FeatureProbe().Features(RawLine("<190>871: Nov  5 14:01:19.115: %SEC-6-LOG: denied")),
+      FeatureProbe().Features(RawLine("<190>9: 000012: *Mar 1 00:00:07: %SEC-6-LOG: denied")));
 }
 
 TEST(FeaturiserTest, ChineseSentencesShareTheFeaturesOfTheirSharedWords) {

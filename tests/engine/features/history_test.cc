@@ -43,6 +43,48 @@ TEST(HistoryTest, AGapIsUnknownWhenTimeIsMissingOrRunsBackward) {
   EXPECT_THAT(at("").gaps, testing::ElementsAre(-1, 3, -1, 0.25));
 }
 
+// The gap before each event but the first.
+std::vector<float> GapsAt(std::initializer_list<int64_t> seconds,
+                          uint32_t parser_version = kParserVersion) {
+  History history;
+  Snapshot snapshot;
+  std::vector<float> gaps;
+  for (const int64_t second : seconds) {
+    const Event event{.time_micros = second * 1'000'000, .parser_version = parser_version};
+    history.Advance(event, Digest(), 0, snapshot);
+    if (snapshot.depth > 0) gaps.push_back(snapshot.gaps[0]);
+  }
+  return gaps;
+}
+
+TEST(HistoryTest, ALateEventOrAWrongClockSpoilsNoGapButItsOwn) {
+  using testing::ElementsAre;
+  constexpr int64_t kYear = 31'536'000;
+  EXPECT_THAT(GapsAt({1000, 1002, 10, 1004}), ElementsAre(2, -1, 2));
+  EXPECT_THAT(GapsAt({1000, 1004, 1001, 1006}), ElementsAre(4, 1, 2));
+  EXPECT_THAT(GapsAt({1000, 1002, kYear, 1004, 1006}), ElementsAre(2, -1, 2, 2));
+  EXPECT_THAT(GapsAt({1000, 1002, 4602, 1004}), ElementsAre(2, 3600, 2));
+  EXPECT_THAT(GapsAt({1000, 1002, 1, 2, 3, 4, 5, 1004}), ElementsAre(2, -1, 1, 1, 1, 1, 2));
+  EXPECT_THAT(GapsAt({0, 2, kYear, kYear + 2}), ElementsAre(2, -1, 2));
+}
+
+TEST(HistoryTest, AModelOfParserVersionOneKeepsItsGaps) {
+  EXPECT_THAT(GapsAt({1000, 1002, 10, 1004, 9'001'004}, 1), testing::ElementsAre(2, -1, 994, 9e6));
+}
+
+TEST(HistoryTest, AFloodOfSourcesThatEachSendSeveralEventsPushesOutNoBusierOne) {
+  for (const int each : {2, 7, 30}) {
+    FeatureProbe probe({}, 16);
+    for (int i = 0; i < 4 * each; ++i) {
+      for (const char* source : {"a", "b", "c", "d"}) probe.Advance(Reading(source, "1"));
+    }
+    for (int i = 0; i < 100 * each; ++i) probe.Advance(Reading(absl::StrCat(i / each), "1"));
+    for (const char* source : {"a", "b", "c", "d"}) {
+      EXPECT_EQ(probe.Advance(Reading(source, "1")).depth, 4) << each;
+    }
+  }
+}
+
 TEST(HistoryTest, SaysHowAFieldCameByItsValue) {
   FeatureProbe probe;
   const auto next = [&](const char* level) {

@@ -8,6 +8,7 @@
 #include "tests/support/plant_data.h"
 #include "tests/support/temp_dir.h"
 #include "trainer/data/channel_counts.h"
+#include "trainer/data/label_leaks.h"
 #include "trainer/data/selection.h"
 
 namespace sparsecore {
@@ -41,6 +42,23 @@ TEST_F(DatasetTest, UnlabelledRowsSupplyHistoryAndEachFileStartsAfresh) {
   EXPECT_EQ(dataset.examples[0].attack, "dos");
   EXPECT_EQ(dataset.examples[0].history.depth, 2);
   EXPECT_EQ(dataset.examples[1], dataset.examples[0]);
+}
+
+TEST_F(DatasetTest, AFieldThatAloneGivesTheLabelAwayIsFound) {
+  Random random(3);
+  std::string file = "label,Category,risk,ticket,row_key,level,hint,message\n";
+  for (int i = 0; i < 1000; ++i) {
+    const bool attack = random.Chance(0.05);
+    absl::StrAppend(&file, attack ? "dos,Flood," : "normal,None,",
+                    random.Uniform(0, 1) + (attack ? 1 : 0), attack ? ",open," : ",,",
+                    random.Uniform(0, 1), ",", random.Below(5), ",",
+                    attack != random.Chance(0.1) ? 1 : 0, attack ? ",overload\n" : ",fine\n");
+  }
+  ASSERT_OK_AND_ASSIGN(const Dataset dataset, Load({file}));
+  EXPECT_THAT(FindLabelLeaks(dataset.examples, {}),
+              testing::ElementsAre("category", "risk", "ticket"));
+  EXPECT_THAT(FindLabelLeaks(dataset.examples, {.ignored_fields = {"category", "risk", "ticket"}}),
+              testing::IsEmpty());
 }
 
 TEST_F(DatasetTest, AFewBadRowsAreCountedAndNamedByLine) {

@@ -1,0 +1,99 @@
+#include "engine/events/formats/line_parser.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "engine/base/status.h"
+#include "engine/events/event_format.h"
+#include "engine/events/formats/splitters.h"
+#include "engine/events/limits.h"
+#include "engine/events/values/text.h"
+
+namespace sparsecore {
+namespace {
+
+// Most text shows itself by its first word. Every format has a sign in that, unless it is a month.
+bool StartsAsProse(absl::string_view line) {
+  constexpr size_t kLongestMonth = 4;  // Cisco may put a dot before it.
+  size_t end = 0;
+  while (end < line.size() && (absl::ascii_isalnum(line[end]) || line[end] == '.' ||
+                               line[end] == '-' || !absl::ascii_isascii(line[end]))) {
+    ++end;
+  }
+  if (end + 1 >= line.size()) return end == line.size();
+  const bool day_follows = line[end + 1] == ' ' || absl::ascii_isdigit(line[end + 1]);
+  return line[end] == ' ' && (end > kLongestMonth || !day_follows);
+}
+
+}  // namespace
+
+absl::Status LineParser::Parse(absl::string_view line, uint32_t version, ParsedLine& parsed) {
+  parsed.fields.Clear();
+  parsed.syslog.reset();
+  // Some senders end each datagram with a NUL.
+  if (version > 1 && !line.empty() && line.back() == '\0')
+    line = Trim(line.substr(0, line.size() - 1));
+  absl::string_view body = line;
+  if (version == 1 || absl::StartsWith(line, "{")) {
+    SC_ASSIGN_OR_RETURN(const bool is_json, json_.Flatten(line, parsed.fields));
+    parsed.format = is_json ? formats::kJson : formats::kText;
+  } else if (StartsAsProse(line)) {
+    parsed.format = formats::kText;
+  } else {
+    parsed.syslog = ParseSyslog(line);
+    if (parsed.syslog.has_value()) body = parsed.syslog->body;
+    SC_ASSIGN_OR_RETURN(parsed.format,
+                        Split(body, parsed.syslog ? parsed.syslog->app : "", parsed.fields));
+  }
+  const bool is_text = parsed.format == formats::kText;
+  parsed.text = is_text ? body : "";
+  if (is_text) parsed.fields.Clear();
+  if (parsed.syslog.has_value()) FinishSyslog(*parsed.syslog, parsed);
+  if (parsed.fields.size() <= kMaxFields) return absl::OkStatus();
+  return PastLimitError("the line", kMaxFields, "fields", "have the sender leave some out");
+}
+
+absl::StatusOr<absl::string_view> LineParser::Split(absl::string_view body, absl::string_view app,
+                                                    Record& fields) {
+  struct Splitter {
+    absl::string_view format;
+    bool (*split)(absl::string_view, Record&, std::string&);
+  };
+  static constexpr Splitter kSplitters[] = {{formats::kCef, SplitCef},
+                                            {formats::kLeef, SplitLeef},
+                                            {formats::kAuditd, SplitAuditd},
+                                            {formats::kKeyValue, SplitKeyValues},
+                                            {formats::kZeek, SplitZeekRow}};
+  // "@cee:" is how rsyslog announces JSON.
+  SC_ASSIGN_OR_RETURN(const bool is_json,
+                      json_.Flatten(Trim(absl::StripPrefix(body, "@cee:")), fields));
+  if (is_json) return formats::kJson;
+  for (const Splitter& splitter : kSplitters) {
+    fields.Clear();
+    if (splitter.split(body, fields, scratch_)) return splitter.format;
+  }
+  fields.Clear();
+  return app == "filterlog" && SplitFilterlog(body, fields) ? formats::kFilterlog : formats::kText;
+}
+
+// Free text gets its tag back as RFC 3164 writes it, so that it reads the same under either header
+// and with none. The featuriser masks the process id.
+void LineParser::FinishSyslog(const SyslogMessage& syslog, ParsedLine& parsed) {
+  AddStructuredData(syslog.structured_data, parsed.fields, scratch_);
+  if (parsed.format != formats::kText) return;
+  parsed.format = formats::kSyslog;
+  if (!syslog.id.empty()) parsed.fields.Add("msgid", syslog.id);
+  // A relay takes a device's count of messages for its tag.
+  if (std::ranges::all_of(syslog.app, absl::ascii_isdigit)) return;
+
+  std::string& text = parsed.tagged_text;
+  text.assign(syslog.app.data(), syslog.app.size());
+  if (!syslog.process.empty() && std::ranges::all_of(syslog.process, absl::ascii_isdigit)) {
+    absl::StrAppend(&text, "[", syslog.process, "]");
+  }
+  absl::StrAppend(&text, ": ", syslog.body);
+  parsed.text = Trim(text);
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,42 @@
+#ifndef SPARSECORE_ENGINE_EVENTS_FORMATS_LINE_PARSER_H_
+#define SPARSECORE_ENGINE_EVENTS_FORMATS_LINE_PARSER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "engine/events/formats/json_flattener.h"
+#include "engine/events/formats/syslog.h"
+#include "engine/events/record.h"
+
+namespace sparsecore {
+
+// A line taken apart. It holds views into the line. Reusing one avoids allocation.
+struct ParsedLine {
+  absl::string_view format;             // Of the body, if there is a syslog header.
+  std::optional<SyslogMessage> syslog;  // The header around it.
+  Record fields;
+  absl::string_view text;   // What no parser reads.
+  std::string tagged_text;  // Holds `text` if that is not a piece of the line.
+};
+
+// Picks the parser for each line. Not thread-safe.
+class LineParser {
+ public:
+  // Overwrites `parsed`, as parser `version` reads the trimmed `line`. Fails if it is past a limit.
+  absl::Status Parse(absl::string_view line, uint32_t version, ParsedLine& parsed);
+
+ private:
+  absl::StatusOr<absl::string_view> Split(absl::string_view body, absl::string_view app,
+                                          Record& fields);
+  void FinishSyslog(const SyslogMessage& syslog, ParsedLine& parsed);
+
+  JsonFlattener json_;
+  std::string scratch_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_EVENTS_FORMATS_LINE_PARSER_H_

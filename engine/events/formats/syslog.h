@@ -1,0 +1,36 @@
+#ifndef SPARSECORE_ENGINE_EVENTS_FORMATS_SYSLOG_H_
+#define SPARSECORE_ENGINE_EVENTS_FORMATS_SYSLOG_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "engine/events/record.h"
+
+namespace sparsecore {
+
+// Views into a line. Each is empty if the line lacks it.
+struct SyslogMessage {
+  std::optional<int64_t> time_micros;
+  absl::string_view host;
+  absl::string_view app;
+  absl::string_view process;
+  absl::string_view id;
+  absl::string_view structured_data;
+  absl::string_view body;
+};
+
+// Reads the header of RFC 5424, of RFC 3164 or of Cisco's devices, as sent or as a daemon writes it
+// to a file, with no priority. Unset if the trimmed `line` has none. Where a word may be the host
+// or the start of a sentence, it stays in the body. If a relay put its header before the sender's,
+// the sender's counts.
+std::optional<SyslogMessage> ParseSyslog(absl::string_view line);
+
+// Adds each parameter as "element.name", stopping soon after kMaxFields. Leaves out the elements
+// that RFC 5424 defines, which describe the clock, the daemon and the message's number.
+void AddStructuredData(absl::string_view structured_data, Record& fields, std::string& scratch);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_EVENTS_FORMATS_SYSLOG_H_
