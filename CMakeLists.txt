@@ -4,6 +4,7 @@ project(SparseCore VERSION 0.1.0 LANGUAGES C CXX)
 option(SPARSECORE_WERROR "Treat compiler warnings as errors" OFF)
 option(SPARSECORE_SERVER "Build the programs, not only the engine and the trainer" ON)
 option(SPARSECORE_TESTS "Build the tests and the benchmarks" ON)
+option(SPARSECORE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 set(SPARSECORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/toolchain.cmake)
@@ -18,6 +19,10 @@ add_subdirectory(simulator)
 if(SPARSECORE_SERVER)
   add_subdirectory(server)
   add_subdirectory(loadtest)
+endif()
+
+if(SPARSECORE_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(SPARSECORE_TESTS)

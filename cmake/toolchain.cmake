@@ -34,3 +34,7 @@ if(SPARSECORE_SANITIZE)
                       -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${SPARSECORE_SANITIZE})
 endif()
+
+if(SPARSECORE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-missing-field-initializers)
+endif()
