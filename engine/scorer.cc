@@ -35,8 +35,10 @@ void Scorer::Accept(const Snapshot& snapshot) {
   looks_.push_back(assessor_.Look(model, digest_, snapshot));
 }
 
-absl::Status Scorer::Add(const Record& record, History& history, uint64_t scope) {
+absl::Status Scorer::Add(const Record& record, History& history, uint64_t scope,
+                         const Envelope& envelope) {
   SC_ASSIGN_OR_RETURN(Slot* const slot, Read(record));
+  envelope.Complete(model_->model().parser, slot->event);
   history.Advance(slot->event, digest_, scope, slot->snapshot);
   Accept(slot->snapshot);
   Kinship& kind = looks_.back().kind;

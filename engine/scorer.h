@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "engine/assessment.h"
 #include "engine/backend/backend.h"
+#include "engine/events/envelope.h"
 #include "engine/events/event.h"
 #include "engine/events/event_parser.h"
 #include "engine/explain/explainer.h"
@@ -28,7 +29,8 @@ class Scorer {
 
   // Parses a new event, advances its source's history and adds it to the batch. A record that fails
   // is left out of both.
-  absl::Status Add(const Record& record, History& history, uint64_t scope = 0);
+  absl::Status Add(const Record& record, History& history, uint64_t scope = 0,
+                   const Envelope& envelope = {});
 
   // Adds an event again, as it was when it left `snapshot`. No history moves.
   absl::Status Add(const Record& record, const Snapshot& snapshot);

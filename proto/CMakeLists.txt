@@ -9,3 +9,5 @@ sparsecore_proto(sparsecore_journal_proto FILES journal.proto)
 sparsecore_proto(sparsecore_health_proto FILES health.proto)
 sparsecore_proto(sparsecore_api_proto FILES admin.proto scoring.proto GRPC
   PUBLIC sparsecore_shadow_proto sparsecore_version_proto PkgConfig::grpc)
+sparsecore_proto(sparsecore_findings_proto FILES findings.proto GRPC PUBLIC sparsecore_api_proto)
+sparsecore_proto(sparsecore_otlp_proto FILES otlp.proto)

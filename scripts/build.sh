@@ -21,7 +21,7 @@ packages=(
   zlib1g-dev
   # The server.
   libcli11-dev libfmt-dev libgrpc++-dev librocksdb-dev libspdlog-dev nlohmann-json3-dev
-  prometheus-cpp-dev
+  prometheus-cpp-dev libasio-dev libssl-dev libtomlplusplus-dev
   # Tests and benchmarks.
   libbenchmark-dev libgmock-dev libgtest-dev
 )

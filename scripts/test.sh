@@ -4,4 +4,5 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/build.sh "$@"
+scripts/install.sh bsdutils openssl rsyslog rsyslog-openssl
 ctest --preset release --parallel "$(scripts/jobs.sh)" --no-tests=error

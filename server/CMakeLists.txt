@@ -16,26 +16,39 @@ sparsecore_library(sparsecore_store
   PRIVATE PkgConfig::rocksdb)
 
 add_subdirectory(journal)
+add_subdirectory(text)
+add_subdirectory(net)
+add_subdirectory(access)
+add_subdirectory(findings)
 
 sparsecore_library(sparsecore_server
   SOURCES
     feedback/feedback_page.cc
     feedback/submission.cc
+    intake/intake.cc
+    intake/otlp_reader.cc
+    intake/otlp_service.cc
+    intake/syslog_intake.cc
+    intake/ways_in.cc
     metrics/close_exposer.cc
     metrics/learning_metrics.cc
     metrics/metrics.cc
+    metrics/pipeline_metrics.cc
     metrics/traffic_meter.cc
+    models/budget_forecast.cc
     models/live_model.cc
     models/model_file.cc
     models/model_registry.cc
     models/version_info.cc
-    rpc/address.cc
     rpc/admin_alerts.cc
     rpc/admin_detection.cc
     rpc/admin_learning.cc
     rpc/admin_models.cc
-    rpc/admin_service.cc
     rpc/admin_shadow.cc
+    rpc/call_guard.cc
+    rpc/findings_service.cc
+    rpc/grpc_port.cc
+    rpc/request_bytes.cc
     rpc/scoring_calls.cc
     rpc/scoring_service.cc
     scoring/batch_scorer.cc
@@ -46,13 +59,16 @@ sparsecore_library(sparsecore_server
     scoring/wire_request.cc
     server.cc
     survey/surveyor.cc
-    text/text.cc
     training/job_runner.cc
     training/round.cc
-  PUBLIC sparsecore_api_proto sparsecore_engine sparsecore_journal sparsecore_store PkgConfig::prometheus
+  PUBLIC
+    sparsecore_access sparsecore_api_proto sparsecore_engine sparsecore_findings sparsecore_journal
+    sparsecore_otlp_proto sparsecore_store PkgConfig::prometheus
   PRIVATE
     sparsecore_health_proto
-    ${GRPC_REFLECTION_LIBRARY} nlohmann_json::nlohmann_json PkgConfig::re2 spdlog::spdlog)
+    ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
+# Two units, not three.
+set_target_properties(sparsecore_server PROPERTIES UNITY_BUILD_BATCH_SIZE 22)
 add_subdirectory(shadow)
 
 # What the command line shares with the load generator.
@@ -61,10 +77,11 @@ sparsecore_library(sparsecore_cli
     cli/clients/channel.cc
     cli/command.cc
     cli/common_flags.cc
+    cli/config_file.cc
     cli/output/console.cc
     cli/output/table.cc
   PUBLIC sparsecore_server
-  PRIVATE CLI11::CLI11 fmt::fmt)
+  PRIVATE CLI11::CLI11 fmt::fmt PkgConfig::toml)
 
 add_executable(sparsecore
   cli/clients/admin_client.cc
@@ -75,9 +92,11 @@ add_executable(sparsecore
   cli/commands/budget.cc
   cli/commands/eval.cc
   cli/commands/feedback.cc
+  cli/commands/findings.cc
   cli/commands/jobs.cc
   cli/commands/learn.cc
   cli/commands/models.cc
+  cli/commands/mute.cc
   cli/commands/normal.cc
   cli/commands/parse.cc
   cli/commands/score.cc
@@ -90,11 +109,13 @@ add_executable(sparsecore
   cli/eval/svg_chart.cc
   cli/main.cc
   cli/output/detection_output.cc
+  cli/output/findings_output.cc
   cli/output/json_output.cc
   cli/output/progress_bar.cc
   cli/output/score_output.cc
   cli/output/score_summary.cc
-  cli/output/terminal_output.cc)
+  cli/output/terminal_output.cc
+  cli/pipeline_flags.cc)
 target_link_libraries(sparsecore PRIVATE
   sparsecore_cli sparsecore_simulator fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 # It runs once, and optimising CLI11 takes longer than compiling the rest of the commands.

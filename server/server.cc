@@ -2,20 +2,20 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <random>
 #include <utility>
 
 #include "engine/base/status.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/health_check_service_interface.h"
-#include "grpcpp/security/server_credentials.h"
-#include "grpcpp/server.h"
 #include "prometheus/exposer.h"
-#include "proto/health.pb.h"
+#include "server/intake/ways_in.h"
 #include "server/metrics/close_exposer.h"
 #include "server/metrics/learning_metrics.h"
 #include "server/metrics/metrics.h"
+#include "server/metrics/pipeline_metrics.h"
 #include "server/rpc/admin_service.h"
+#include "server/rpc/findings_service.h"
+#include "server/rpc/grpc_port.h"
 #include "server/rpc/scoring_service.h"
 #include "server/scoring/limits.h"
 #include "spdlog/spdlog.h"
@@ -24,35 +24,76 @@
 namespace sparsecore {
 namespace {
 
-absl::Status ListenError(const Address& address, absl::string_view flag) {
-  return absl::FailedPreconditionError(
-      absl::StrCat("can't listen on ", address.ToString(),
-                   ": the port is in use or not allowed, or the address is not this host's; stop "
-                   "what holds it, or choose another with ",
-                   flag));
+uint64_t RandomRun() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>()(entropy);
 }
+
+// A promotion is the one change that no caller makes.
+void AuditEndOfJob(AuditLog& audit, const v1::Job& job) {
+  const std::string which = absl::StrCat(job.automatic() ? "automatic job " : "job ", job.id());
+  if (job.state() == v1::Job::PROMOTED) {
+    audit.Record({.action = "Promote",
+                  .detail = absl::StrCat("version ", job.version(), " in place of ", job.parent(),
+                                         ", by ", which)},
+                 absl::OkStatus());
+  } else {
+    audit.Record({.action = "EndJob",
+                  .detail = absl::StrCat(which, " is ", v1::Job::State_Name(job.state()))},
+                 job.state() == v1::Job::AWAITING_APPROVAL ? absl::OkStatus()
+                                                           : absl::AbortedError(job.message()));
+  }
+}
+
+absl::StatusOr<std::unique_ptr<Findings>> StartFindings(const ServerOptions& options,
+                                                        ModelRegistry& registry) {
+  FindingsOptions findings = options.findings;
+  findings.max_age = absl::Hours(24) * options.journal.alert_days;
+  findings.syslog_tls.certificate = options.access.tls.paths.certificate;
+  findings.syslog_tls.key = options.access.tls.paths.key;
+  return Findings::Start(
+      findings, registry.database(), RandomRun(),
+      [&registry] { return ParserSettings(registry.live().Pin()->model().parser); },
+      options.registry.clock);
+}
+
+// What has to be opened before a server can be put together. Each may use those above it.
+struct OpenedParts {
+  std::unique_ptr<AccessControl> access;
+  std::unique_ptr<ModelRegistry> registry;
+  std::unique_ptr<ConnectionGate> gate;
+  std::unique_ptr<JobRunner> jobs;
+  std::unique_ptr<Findings> findings;
+};
 
 class RunningServer final : public Server {
  public:
-  RunningServer(ServerOptions options, std::unique_ptr<ModelRegistry> registry,
-                std::unique_ptr<JobRunner> jobs)
-      : options_(std::move(options)), registry_(std::move(registry)), jobs_(std::move(jobs)) {
-    std::random_device entropy;
-    journal_.StartRecording(std::uniform_int_distribution<uint64_t>()(entropy));
+  RunningServer(ServerOptions options, OpenedParts parts)
+      : options_(std::move(options)),
+        access_(std::move(parts.access)),
+        registry_(std::move(parts.registry)),
+        jobs_(std::move(parts.jobs)),
+        findings_(std::move(parts.findings)),
+        grpc_(std::move(parts.gate), access_->tls(), kMaxRequestBytes) {
+    journal_.StartRecording(RandomRun());
   }
 
   ~RunningServer() override {
-    if (grpc_ != nullptr) StopGrpc();
+    if (grpc_.started()) StopServing();
     if (exposer_ != nullptr) CloseExposer(std::move(exposer_), options_.metrics_listen);
   }
 
-  void StopGrpc() {
-    const absl::Time deadline = options_.registry.clock() + options_.shutdown_grace;
-    grpc_->GetHealthCheckService()->Shutdown();
+  void StopServing() {
+    const auto grace_ends = [this] { return options_.registry.clock() + options_.shutdown_grace; };
+    grpc_.Drain();
+    ways_in_.Stop(grace_ends());
+    const absl::Time deadline = grace_ends();
     queue_.Close(deadline);
     scoring_->EndStreams();
     jobs_->Stop();
-    grpc_->Shutdown(absl::ToChronoTime(deadline));
+    findings_->Flush();
+    watchers_.EndStreams();
+    grpc_.Stop(deadline);
     scoring_->Stop();
   }
 
@@ -69,31 +110,34 @@ class RunningServer final : public Server {
   }
 
   absl::Status ServeGrpc() {
-    grpc::EnableDefaultHealthCheckService(true);
-    google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    grpc::ServerBuilder builder;
-    // By default a second server would silently share the port, and half of the traffic.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-    int port = 0;
-    builder.AddListeningPort(options_.listen.ToString(), grpc::InsecureServerCredentials(), &port);
-    builder.RegisterService(&admin_);
-    scoring_ = std::make_unique<ScoringService>(context_, builder);
-    grpc_ = builder.BuildAndStart();
-    if (grpc_ == nullptr) return ListenError(options_.listen, "--listen");
-
-    options_.listen.port = port;
+    grpc_.builder().RegisterService(&admin_).RegisterService(&watchers_);
+    scoring_ = std::make_unique<ScoringService>(context_, guard_, grpc_.builder());
+    SC_RETURN_IF_ERROR(grpc_.Start());
     scoring_->Start(options_.threads > 0 ? options_.threads : UsableCores());
-    for (const char* service : {v1::Scoring::service_full_name(), v1::Admin::service_full_name()}) {
-      grpc_->GetHealthCheckService()->SetServingStatus(service, true);
+    for (const char* service : {v1::Scoring::service_full_name(), v1::Admin::service_full_name(),
+                                v1::Findings::service_full_name()}) {
+      grpc_.SetServing(service, true);
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status ServeShippers() {
+    SC_RETURN_IF_ERROR(
+        ways_in_.Start(options_.otlp_listen, options_.syslog, options_.max_connections));
+    exposer_->RegisterCollectable(pipeline_metrics_);
     return absl::OkStatus();
   }
 
   absl::Status OpenSurvey() { return surveyor_.Open(); }
 
-  Address address() const override { return options_.listen; }
+  std::optional<Address> otlp_address() const override {
+    if (ways_in_.otlp_port() == nullptr) return std::nullopt;
+    return ways_in_.otlp_port()->gate().address();
+  }
+  SyslogAddresses syslog_addresses() const override {
+    return ways_in_.syslog() == nullptr ? SyslogAddresses() : ways_in_.syslog()->addresses();
+  }
+  Address address() const override { return grpc_.gate().address(); }
   Address metrics_address() const override { return options_.metrics_listen; }
 
  private:
@@ -112,8 +156,11 @@ class RunningServer final : public Server {
 
   // Each of these may use those above it.
   ServerOptions options_;
+  const std::unique_ptr<AccessControl> access_;
+  const CallGuard guard_{*access_};
   const std::unique_ptr<ModelRegistry> registry_;
   const std::unique_ptr<JobRunner> jobs_;
+  const std::unique_ptr<Findings> findings_;
   ScoringQueue queue_{options_.queue};
   History live_history_{options_.max_sources};
   History scoped_history_;
@@ -133,23 +180,32 @@ class RunningServer final : public Server {
                                 .surveyor = surveyor_,
                                 .traffic = traffic_,
                                 .metrics = metrics_,
-                                .clock = options_.registry.clock};
+                                .clock = options_.registry.clock,
+                                .findings = findings_.get()};
   std::unique_ptr<prometheus::Exposer> exposer_;
   AdminService admin_{{.registry = *registry_,
                        .jobs = *jobs_,
                        .journal = journal_,
+                       .findings = findings_->log(),
                        .shadow = &shadow_,
                        .surveyor = &surveyor_,
                        .traffic = &traffic_},
-                      AdminService::Callers::kNetwork};
+                      guard_};
+  FindingsService watchers_{*findings_, guard_, options_.registry.clock};
   std::unique_ptr<ScoringService> scoring_;
-  std::unique_ptr<grpc::Server> grpc_;
+  GrpcPort grpc_;
+  WaysIn ways_in_{{context_, [this] { scoring_->Wake(); }}, *access_};
+  const std::shared_ptr<prometheus::Collectable> pipeline_metrics_ =
+      PipelineMetrics({grpc_, ways_in_, *findings_, watchers_, *access_});
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  SC_ASSIGN_OR_RETURN(auto registry, ModelRegistry::Open(options.registry));
+  OpenedParts parts;
+  auto& [access, registry, gate, jobs, findings] = parts;
+  SC_ASSIGN_OR_RETURN(access, AccessControl::Open(options.access, options.registry.clock));
+  SC_ASSIGN_OR_RETURN(registry, ModelRegistry::Open(options.registry));
   const bool empty = absl::IsNotFound(registry->store().Live().status());
   SC_RETURN_IF_ERROR(empty ? registry->LoadBlank() : registry->LoadLive());
   spdlog::info("loaded model version {} on {}", registry->live().Pin()->info.version(),
@@ -157,11 +213,16 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   RunnerOptions background = options.jobs;
   background.round.give_way = true;
   if (background.round.threads == 0) background.round.threads = std::max(UsableCores() - 1, 1);
-  SC_ASSIGN_OR_RETURN(auto jobs, JobRunner::Open(*registry, std::move(background)));
-  auto server = std::make_unique<RunningServer>(options, std::move(registry), std::move(jobs));
+  background.on_end = std::bind_front(AuditEndOfJob, std::ref(access->audit()));
+  SC_ASSIGN_OR_RETURN(gate,
+                      ConnectionGate::Bind(options.listen, "--listen", options.max_connections));
+  SC_ASSIGN_OR_RETURN(jobs, JobRunner::Open(*registry, std::move(background)));
+  SC_ASSIGN_OR_RETURN(findings, StartFindings(options, *registry));
+  auto server = std::make_unique<RunningServer>(options, std::move(parts));
   SC_RETURN_IF_ERROR(server->ServeMetrics());
   SC_RETURN_IF_ERROR(server->OpenSurvey());
   SC_RETURN_IF_ERROR(server->ServeGrpc());
+  SC_RETURN_IF_ERROR(server->ServeShippers());
   return server;
 }
 

@@ -3,12 +3,16 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "engine/features/history.h"
+#include "server/access/access_control.h"
+#include "server/findings/findings.h"
 #include "server/journal/event_journal.h"
 #include "server/models/model_registry.h"
+#include "server/net/syslog_listener.h"
 #include "server/rpc/address.h"
 #include "server/scoring/scoring_queue.h"
 #include "server/training/job_runner.h"
@@ -19,7 +23,12 @@ struct ServerOptions {
   RegistryOptions registry;
   Address listen = {"127.0.0.1", 50051};
   Address metrics_listen = {"127.0.0.1", 9464};
-  int threads = 0;  // For scoring; 0 uses every core.
+  std::optional<Address> otlp_listen;
+  SyslogOptions syslog;
+  size_t max_connections = 1024;  // To each of gRPC, OTLP and syslog.
+  AccessOptions access;
+  FindingsOptions findings;  // Their age and their TLS certificate follow `journal` and `access`.
+  int threads = 0;           // For scoring; 0 uses every core.
   QueueOptions queue;
   JournalOptions journal;
   RunnerOptions jobs;  // With 0 threads, they use one fewer than the cores.
@@ -30,11 +39,12 @@ struct ServerOptions {
 
 // The running service. The way of an event:
 //
-//   rpc/scoring_calls        receives its request and submits it to the
+//   rpc/scoring_calls        or, for OTLP and syslog,
+//   intake/                  receives it, has access/ admit its sender, and submits it to the
 //   scoring/scoring_queue    which bounds the waiting requests and cuts them into batches for a
 //   scoring/scoring_worker   which pins the models/live_model, has
-//   scoring/batch_scorer     run the engine, hands the results to journal/, shadow/, survey/ and
-//                            metrics/, and has the call reply.
+//   scoring/batch_scorer     run the engine, hands the results to journal/, findings/, shadow/,
+//                            survey/ and metrics/, and has the call reply.
 //
 // The way of a lesson:
 //
@@ -52,6 +62,8 @@ class Server {
   virtual ~Server() = default;
 
   // With the ports that were bound.
+  virtual std::optional<Address> otlp_address() const = 0;
+  virtual SyslogAddresses syslog_addresses() const = 0;
   virtual Address address() const = 0;
   virtual Address metrics_address() const = 0;
 };

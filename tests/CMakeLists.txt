@@ -9,3 +9,7 @@ endif()
 
 add_subdirectory(server)
 add_subdirectory(e2e)
+
+add_test(NAME RealSyslogClients
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/syslog.sh $<TARGET_FILE:sparsecore>)
+set_tests_properties(RealSyslogClients PROPERTIES TIMEOUT 600)

@@ -5,6 +5,7 @@
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
+#include "server/cli/config_file.h"
 #include "server/cli/output/console.h"
 
 namespace sparsecore {
@@ -23,6 +24,25 @@ int ExitCode(const absl::Status& status) {
 std::string ChosenPath(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   return app.get_name() + (chosen.empty() ? "" : " " + ChosenPath(*chosen.front()));
+}
+
+// CLI11 reads such files itself, but not for a subcommand, and it guesses at what is not TOML.
+absl::Status ApplyConfigFile(const std::string& path, const CLI::Option* own, CLI::App& app) {
+  SC_ASSIGN_OR_RETURN(const std::vector<ConfigSetting> settings, ReadConfigFile(path));
+  for (const auto& [key, values, line] : settings) {
+    const std::string place = absl::StrCat(path, " line ", line, ": ");
+    CLI::Option* const option = app.get_option_no_throw("--" + key);
+    if (option == nullptr || option == own || option == app.get_help_ptr()) {
+      return absl::InvalidArgumentError(absl::StrCat(place, "'", key, "' is not a setting"));
+    }
+    if (option->count() > 0 || values.empty()) continue;
+    try {
+      option->add_result(values)->run_callback();
+    } catch (const CLI::ParseError& error) {
+      return absl::InvalidArgumentError(place + error.what());
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -73,6 +93,12 @@ void Command::Text(const std::string& name, const std::string& kind, std::string
   app_->add_option(name, value, help)->type_name(kind)->default_str(value);
 }
 
+void Command::Path(const std::string& name, std::string& value, const std::string& help) {
+  app_->add_option(name, value, help)->type_name("FILE")->check([](const std::string& path) {
+    return std::string(path.empty() ? "the path is empty" : "");
+  });
+}
+
 void Command::List(const std::string& name, const std::string& kind,
                    std::vector<std::string>& values, const std::string& help) {
   CLI::Option* option = app_->add_option(name, values, help)->type_name(kind);
@@ -90,6 +116,13 @@ void Command::Parsed(const std::string& name, const std::string& kind,
       ->check([parse = std::move(parse)](const std::string& text) {
         return std::string(parse(text).message());
       });
+}
+
+void Command::ConfigFile(const std::string& name, const std::string& help) {
+  CLI::Option* const option = app_->add_option(name, help)->type_name("FILE");
+  option->check([option, app = app_](const std::string& path) {
+    return std::string(ApplyConfigFile(path, option, *app).message());
+  });
 }
 
 void Command::Require(const std::string& name) { app_->get_option(name)->required(); }

@@ -44,6 +44,8 @@ class Command {
   void Switch(const std::string& name, bool& value, const std::string& help);
   void Text(const std::string& name, const std::string& kind, std::string& value,
             const std::string& help);
+  // Refuses an empty one, as from an unset shell variable, which would turn its feature off.
+  void Path(const std::string& name, std::string& value, const std::string& help);
   // A flag may be repeated, or list its values with commas.
   void List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
             const std::string& help);
@@ -99,6 +101,10 @@ class Command {
     };
     Parsed(name, names, shown_default, parse, help);
   }
+
+  // A flag for a TOML file whose keys are the names of the command's other flags. A flag that is
+  // given replaces its key. Declare it first.
+  void ConfigFile(const std::string& name, const std::string& help);
 
   // Rules on arguments that are already declared.
   void Require(const std::string& name);

@@ -73,6 +73,7 @@ void AddTargetFlags(Command& command, StoreOrServer& target) {
   DeclareStore(command, target.store);
   command.Parsed("--server", "HOST:PORT", "", AddressParser(target.server), "A running server");
   command.RequireEither("--store", "--server");
+  AddChannelFlags(command, target.channel);
 }
 
 void AddBackendFlag(Command& command, std::string& backend) {

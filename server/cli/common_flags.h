@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/record_reader.h"
+#include "server/cli/clients/channel.h"
 #include "server/cli/command.h"
 #include "server/rpc/address.h"
 
@@ -32,6 +33,7 @@ struct InputFile {
 struct StoreOrServer {
   std::string store;
   std::optional<Address> server;
+  ChannelOptions channel;
 };
 
 void AddFormatFlag(Command& command, FileFormat& format);

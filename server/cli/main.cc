@@ -17,6 +17,8 @@ int main(int argc, char** argv) {
     AddParseCommand(program);
     AddServeCommand(program);
     AddAlertsCommand(program);
+    AddFindingsCommand(program);
+    AddMuteCommand(program);
     AddBudgetCommand(program);
     AddNormalCommand(program);
     AddLearnCommand(program);

@@ -6,6 +6,7 @@
 #include "engine/base/status.h"
 #include "engine/events/limits.h"
 #include "engine/events/values/label.h"
+#include "server/findings/finding_log.h"
 #include "server/journal/event_id.h"
 #include "server/scoring/wire_event.h"
 
@@ -32,6 +33,8 @@ absl::Status Submission::Add(const v1::LabelledEvent& labelled) {
         absl::StrCat("its label is longer than ", kMaxLabelBytes, " bytes; give a short name"));
   } else if (labelled.has_event()) {
     status = AddWhole(labelled.event(), ParseLabel(labelled.label()));
+  } else if (findings_ != nullptr && FindingLog::IsFindingId(labelled.scored_id())) {
+    status = AddFinding(labelled.scored_id(), ParseLabel(labelled.label()));
   } else if (labelled.has_scored_id()) {
     status = AddScored(labelled.scored_id(), ParseLabel(labelled.label()));
   } else {
@@ -75,6 +78,19 @@ absl::Status Submission::AddScored(absl::string_view id, const std::optional<std
                         .attack = *attack};
   }
   return Keep(std::move(feedback));
+}
+
+absl::Status Submission::AddFinding(absl::string_view id,
+                                    const std::optional<std::string>& attack) {
+  SC_ASSIGN_OR_RETURN(const v1::Finding finding, findings_->Find(id));
+  // Those of its events that are still kept will do.
+  const size_t before = feedback_.size();
+  absl::Status status;
+  for (const std::string& event_id : finding.event_ids()) {
+    status = AddScored(event_id, attack);
+    if (!status.ok() && !absl::IsNotFound(status)) return status;
+  }
+  return feedback_.size() > before ? absl::OkStatus() : status;
 }
 
 absl::Status Submission::Keep(NewFeedback feedback) {

@@ -18,6 +18,8 @@
 
 namespace sparsecore {
 
+class FindingLog;
+
 // Turns the events of one SubmitFeedback call into feedback: gives each its label, its history and
 // its identity. proto/admin.proto states the rules. Not thread-safe.
 class Submission {
@@ -26,9 +28,10 @@ class Submission {
   static constexpr size_t kMaxEvents = 100'000;
   static constexpr size_t kMaxBytes = size_t{256} << 20;
 
-  // `settings` are the live model's.
-  Submission(ParserSettings settings, const EventJournal& journal, const FeedbackStore& store)
-      : settings_(std::move(settings)), journal_(journal), store_(store) {}
+  // `settings` are the live model's. With `findings`, a finding's id stands for its events.
+  Submission(ParserSettings settings, const EventJournal& journal, const FeedbackStore& store,
+             const FindingLog* findings = nullptr)
+      : settings_(std::move(settings)), journal_(journal), store_(store), findings_(findings) {}
 
   // An error names the event by its position.
   absl::Status Add(const v1::LabelledEvent& labelled);
@@ -41,11 +44,13 @@ class Submission {
  private:
   absl::Status AddWhole(const v1::Event& event, std::optional<std::string> attack);
   absl::Status AddScored(absl::string_view id, const std::optional<std::string>& attack);
+  absl::Status AddFinding(absl::string_view id, const std::optional<std::string>& attack);
   absl::Status Keep(NewFeedback feedback);
 
   const ParserSettings settings_;
   const EventJournal& journal_;
   const FeedbackStore& store_;
+  const FindingLog* const findings_;
 
   std::vector<NewFeedback> feedback_;
   size_t bytes_ = 0;

@@ -7,40 +7,13 @@
 #include "absl/strings/ascii.h"
 #include "engine/base/status.h"
 #include "prometheus/collectable.h"
-#include "prometheus/metric_family.h"
+#include "server/metrics/metric_page.h"
 #include "server/models/model_registry.h"
 #include "server/store/feedback_store.h"
 #include "server/training/job_runner.h"
 
 namespace sparsecore {
 namespace {
-
-class MetricPage {
- public:
-  // A counter if its name ends as Prometheus names those, else a gauge.
-  MetricPage& Family(const std::string& name, const std::string& help) {
-    using prometheus::MetricType;
-    families_.push_back(
-        {.name = "sparsecore_" + name,
-         .help = help,
-         .type = name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge});
-    return *this;
-  }
-
-  // Adds a series to the last family.
-  template <typename Number>
-  MetricPage& Value(Number value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
-    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
-    metric.label = std::move(labels);
-    metric.counter.value = metric.gauge.value = static_cast<double>(value);
-    return *this;
-  }
-
-  std::vector<prometheus::MetricFamily> Finish() && { return std::move(families_); }
-
- private:
-  std::vector<prometheus::MetricFamily> families_;
-};
 
 void AddJobMetrics(const JobTotals& jobs, MetricPage& page) {
   page.Family("jobs_total", "Training jobs that have ended.");

@@ -86,8 +86,11 @@ class Metrics::Families : public prometheus::Collectable {
   Counter& ErrorsWith(absl::StatusCode code) {
     switch (code) {
       case absl::StatusCode::kInvalidArgument:
+      case absl::StatusCode::kResourceExhausted:
         return bad_request_;
       case absl::StatusCode::kUnavailable:
+      case absl::StatusCode::kUnauthenticated:
+      case absl::StatusCode::kPermissionDenied:
         return refused_;
       case absl::StatusCode::kDeadlineExceeded:
         return deadline_;

@@ -1,8 +1,9 @@
 #include "server/rpc/address.h"
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "re2/re2.h"
+#include "server/net/subnet.h"
 
 namespace sparsecore {
 
@@ -19,8 +20,25 @@ absl::StatusOr<Address> Address::Parse(absl::string_view text) {
 
 std::string Address::ToString() const { return absl::StrCat(host, ":", port); }
 
-bool IsLoopbackPeer(absl::string_view peer) {
-  return absl::StartsWith(peer, "ipv4:127.") || absl::StartsWith(peer, "ipv6:%5B::1%5D:");
+std::string Address::bare_host() const {
+  return std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
 }
+
+bool Address::is_loopback() const { return host == "localhost" || IsLoopback(bare_host()); }
+
+absl::Status ListenError(const Address& address, absl::string_view flag) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("can't listen on ", address.ToString(),
+                   ": the port is in use or not allowed, or the address is not this host's; stop "
+                   "what holds it, or choose another with ",
+                   flag));
+}
+
+std::string PeerHost(absl::string_view peer) {
+  if (!absl::ConsumePrefix(&peer, "ipv4:") && !absl::ConsumePrefix(&peer, "ipv6:%5B")) return "";
+  return std::string(absl::StripSuffix(peer.substr(0, peer.rfind(':')), "%5D"));
+}
+
+bool IsLoopbackPeer(absl::string_view peer) { return IsLoopback(PeerHost(peer)); }
 
 }  // namespace sparsecore

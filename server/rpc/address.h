@@ -16,10 +16,19 @@ struct Address {
   static absl::StatusOr<Address> Parse(absl::string_view text);
 
   std::string ToString() const;
+  std::string bare_host() const;  // Without brackets.
+
+  // By its text alone: a name other than "localhost" is not.
+  bool is_loopback() const;
 };
+
+// `flag` is the one that chooses the address.
+absl::Status ListenError(const Address& address, absl::string_view flag);
 
 // `peer` is as grpc::ServerContext::peer() gives it.
 bool IsLoopbackPeer(absl::string_view peer);
+// Its IP address alone.
+std::string PeerHost(absl::string_view peer);
 
 }  // namespace sparsecore
 

@@ -10,7 +10,7 @@ namespace sparsecore {
 grpc::Status AdminService::ListAlerts(grpc::ServerContext* context,
                                       const v1::ListAlertsRequest* request,
                                       v1::ListAlertsResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
     const uint32_t limit =
         request->limit() == 0 ? kDefaultAlertPage : std::min(request->limit(), kMaxAlertPage);
     SC_ASSIGN_OR_RETURN(const std::vector<ScoredEvent> events,

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,24 @@ namespace {
 absl::Status CheckJobOptions(const v1::JobOptions& options) {
   if (!options.from_survey()) return CheckGateLimits(options.gate());
   return absl::InvalidArgumentError("only the server sets `from_survey`; call StartSurvey");
+}
+
+// Such as "feedback 3, 7-12".
+std::string AuditText(const IdSet& feedback) {
+  constexpr int kMaxRuns = 50;
+  const stored::IdRuns runs = feedback.ToRuns();
+  std::string text = "feedback";
+  for (int run = 0; run < std::min(runs.firsts_size(), kMaxRuns); ++run) {
+    absl::StrAppend(&text, run == 0 ? " " : ", ", runs.firsts(run));
+    if (runs.counts(run) > 1) absl::StrAppend(&text, "-", runs.firsts(run) + runs.counts(run) - 1);
+  }
+  return runs.firsts_size() > kMaxRuns ? text + " and more" : text;
+}
+
+std::string AuditText(const v1::Job& job) {
+  const std::string limits = job.options().gate().ShortDebugString();
+  return absl::StrCat(job.options().full() ? "full job " : "job ", job.id(),
+                      limits.empty() ? "" : " with ", limits);
 }
 
 // Returns what the last message asks to be learnt, if anything.
@@ -44,22 +63,26 @@ absl::StatusOr<std::optional<v1::JobOptions>> ReadSubmission(
 grpc::Status AdminService::SubmitFeedback(grpc::ServerContext* context,
                                           grpc::ServerReader<v1::SubmitFeedbackRequest>* reader,
                                           v1::SubmitFeedbackResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kFeedback, [&](AuditEntry& audit) {
     v1::GetModelResponse live;
     SC_RETURN_IF_ERROR(Describe(0, live));
     FeedbackStore store(registry_.database());
-    Submission submission(FromProto(live.model().input()), journal_, store);
+    Submission submission(FromProto(live.model().input()), journal_, store, &findings_);
     SC_ASSIGN_OR_RETURN(const auto learn, ReadSubmission(*reader, submission));
+    // A job changes the live model, and brings its own limits for the gate.
+    if (learn) SC_RETURN_IF_ERROR(guard_.Admit(*context, "StartJob", Rights::kAdmin).status());
     response->set_unlabelled(submission.unlabelled());
     SC_ASSIGN_OR_RETURN(const auto feedback, std::move(submission).Finish());
     SC_ASSIGN_OR_RETURN(const FeedbackStore::Added added, store.Add(feedback, registry_.now()));
     response->mutable_ids()->Add(added.ids.begin(), added.ids.end());
     response->set_added(added.new_events);
+    audit.detail = AuditText(IdSet(added.ids));
 
     if (!learn) {
       jobs_.NoteNewFeedback();
     } else if (learn->full() || !added.all_learnt) {
       SC_ASSIGN_OR_RETURN(*response->mutable_job(), jobs_.Enqueue(*learn, IdSet(added.ids)));
+      absl::StrAppend(&audit.detail, ", for ", AuditText(response->job()));
     }
     return absl::OkStatus();
   });
@@ -68,7 +91,7 @@ grpc::Status AdminService::SubmitFeedback(grpc::ServerContext* context,
 grpc::Status AdminService::ListFeedback(grpc::ServerContext* context,
                                         const v1::ListFeedbackRequest* request,
                                         v1::ListFeedbackResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
     SC_ASSIGN_OR_RETURN(*response, ReadFeedbackPage(FeedbackStore(registry_.database()), *request));
     return absl::OkStatus();
   });
@@ -77,8 +100,9 @@ grpc::Status AdminService::ListFeedback(grpc::ServerContext* context,
 grpc::Status AdminService::WithdrawFeedback(grpc::ServerContext* context,
                                             const v1::WithdrawFeedbackRequest* request,
                                             v1::WithdrawFeedbackResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kFeedback, [&](AuditEntry& audit) {
     const IdSet ids({request->ids().begin(), request->ids().end()});
+    audit.detail = AuditText(ids);
     SC_ASSIGN_OR_RETURN(const auto withdrawn, FeedbackStore(registry_.database()).Withdraw(ids));
     jobs_.NoteWithdrawn(ids);
     response->set_withdrawn(withdrawn.events);
@@ -90,9 +114,10 @@ grpc::Status AdminService::WithdrawFeedback(grpc::ServerContext* context,
 
 grpc::Status AdminService::StartJob(grpc::ServerContext* context, const v1::JobOptions* request,
                                     v1::Job* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
     SC_RETURN_IF_ERROR(CheckJobOptions(*request));
     SC_ASSIGN_OR_RETURN(*response, jobs_.Enqueue(*request));
+    audit.detail = AuditText(*response);
     return absl::OkStatus();
   });
 }
@@ -100,7 +125,7 @@ grpc::Status AdminService::StartJob(grpc::ServerContext* context, const v1::JobO
 grpc::Status AdminService::WatchJob(grpc::ServerContext* context,
                                     const v1::WatchJobRequest* request,
                                     grpc::ServerWriter<v1::Job>* writer) {
-  return ForAnyone([&] {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
     SC_ASSIGN_OR_RETURN(v1::Job job, jobs_.Await(request->id(), absl::ZeroDuration()));
     if (!HasEnded(job) && registry_.database().is_read_only()) {
       return absl::FailedPreconditionError(
@@ -115,16 +140,17 @@ grpc::Status AdminService::WatchJob(grpc::ServerContext* context,
 
 grpc::Status AdminService::CancelJob(grpc::ServerContext* context,
                                      const v1::CancelJobRequest* request, v1::Job* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
     SC_ASSIGN_OR_RETURN(*response, jobs_.Cancel(request->id()));
+    audit.detail = absl::StrCat("job ", response->id());
     return absl::OkStatus();
   });
 }
 
-grpc::Status AdminService::ListJobs(grpc::ServerContext* /*context*/,
+grpc::Status AdminService::ListJobs(grpc::ServerContext* context,
                                     const v1::ListJobsRequest* request,
                                     v1::ListJobsResponse* response) {
-  return ForAnyone([&] {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
     constexpr uint32_t kDefaultJobs = 100;
     const std::vector<v1::Job> jobs =
         jobs_.List(request->limit() == 0 ? kDefaultJobs : request->limit());

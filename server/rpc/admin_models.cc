@@ -16,10 +16,10 @@ absl::Status AdminService::Describe(uint32_t version, v1::GetModelResponse& resp
   return absl::OkStatus();
 }
 
-grpc::Status AdminService::ListModels(grpc::ServerContext* /*context*/,
+grpc::Status AdminService::ListModels(grpc::ServerContext* context,
                                       const v1::ListModelsRequest* /*request*/,
                                       v1::ListModelsResponse* response) {
-  return ForAnyone([&] {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
     SC_ASSIGN_OR_RETURN(const Head head, ReadHead(registry_.database()));
     SC_ASSIGN_OR_RETURN(const auto versions, registry_.store().ListVersions());
     response->mutable_models()->Add(versions.begin(), versions.end());
@@ -29,16 +29,19 @@ grpc::Status AdminService::ListModels(grpc::ServerContext* /*context*/,
   });
 }
 
-grpc::Status AdminService::GetModel(grpc::ServerContext* /*context*/,
+grpc::Status AdminService::GetModel(grpc::ServerContext* context,
                                     const v1::GetModelRequest* request,
                                     v1::GetModelResponse* response) {
-  return ForAnyone([&] { return Describe(request->version(), *response); });
+  // Whoever sends a file of feedback needs to know how the live model reads it.
+  return guard_.Run(*context, __func__, Rights::kRead | Rights::kFeedback,
+                    [&] { return Describe(request->version(), *response); });
 }
 
 grpc::Status AdminService::ActivateModel(grpc::ServerContext* context,
                                          const v1::ActivateModelRequest* request,
                                          v1::Activation* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail = absl::StrCat("version ", request->version());
     SC_ASSIGN_OR_RETURN(*response, registry_.Activate(request->version()));
     return absl::OkStatus();
   });
@@ -47,7 +50,8 @@ grpc::Status AdminService::ActivateModel(grpc::ServerContext* context,
 grpc::Status AdminService::ApproveModel(grpc::ServerContext* context,
                                         const v1::ApproveModelRequest* request,
                                         v1::Activation* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail = absl::StrCat("version ", request->version());
     SC_ASSIGN_OR_RETURN(*response, registry_.Approve(request->version()));
     return absl::OkStatus();
   });
@@ -56,16 +60,17 @@ grpc::Status AdminService::ApproveModel(grpc::ServerContext* context,
 grpc::Status AdminService::RollBackModel(grpc::ServerContext* context,
                                          const v1::RollBackModelRequest* /*request*/,
                                          v1::Activation* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
     SC_ASSIGN_OR_RETURN(*response, registry_.RollBack());
+    audit.detail = absl::StrCat("to version ", response->version());
     return absl::OkStatus();
   });
 }
 
-grpc::Status AdminService::ListActivations(grpc::ServerContext* /*context*/,
+grpc::Status AdminService::ListActivations(grpc::ServerContext* context,
                                            const v1::ListActivationsRequest* /*request*/,
                                            v1::ListActivationsResponse* response) {
-  return ForAnyone([&] {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
     SC_ASSIGN_OR_RETURN(const auto activations, registry_.store().ListActivations());
     response->mutable_activations()->Add(activations.begin(), activations.end());
     return absl::OkStatus();
@@ -75,7 +80,9 @@ grpc::Status AdminService::ListActivations(grpc::ServerContext* /*context*/,
 grpc::Status AdminService::PinModel(grpc::ServerContext* context,
                                     const v1::PinModelRequest* request,
                                     v1::GetModelResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail =
+        absl::StrCat(request->pinned() ? "pin" : "unpin", " version ", request->version());
     SC_RETURN_IF_ERROR(registry_.SetPinned(request->version(), request->pinned()));
     return Describe(request->version(), *response);
   });
@@ -84,7 +91,8 @@ grpc::Status AdminService::PinModel(grpc::ServerContext* context,
 grpc::Status AdminService::DeleteModel(grpc::ServerContext* context,
                                        const v1::DeleteModelRequest* request,
                                        v1::DeleteModelResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail = absl::StrCat("version ", request->version());
     response->set_version(request->version());
     return registry_.Delete(request->version());
   });
@@ -93,7 +101,9 @@ grpc::Status AdminService::DeleteModel(grpc::ServerContext* context,
 grpc::Status AdminService::ExportModel(grpc::ServerContext* context,
                                        const v1::ExportModelRequest* request,
                                        grpc::ServerWriter<v1::ExportModelResponse>* writer) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail =
+        request->version() == 0 ? "the live version" : absl::StrCat("version ", request->version());
     SC_ASSIGN_OR_RETURN(const std::string file, registry_.Export(request->version()));
     v1::ExportModelResponse response;
     for (size_t sent = 0; sent < file.size(); sent += ModelFile::kPieceBytes) {
@@ -107,7 +117,7 @@ grpc::Status AdminService::ExportModel(grpc::ServerContext* context,
 grpc::Status AdminService::ImportModel(grpc::ServerContext* context,
                                        grpc::ServerReader<v1::ImportModelRequest>* reader,
                                        v1::GetModelResponse* response) {
-  return ForTrusted(*context, [&] {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
     std::string file;
     bool activate = false;
     for (v1::ImportModelRequest request; reader->Read(&request);) {
@@ -120,7 +130,9 @@ grpc::Status AdminService::ImportModel(grpc::ServerContext* context,
       if (file.size() >= ModelFile::kPieceBytes) SC_RETURN_IF_ERROR(CheckModelFileStart(file));
     }
     SC_ASSIGN_OR_RETURN(const v1::ModelVersion info, registry_.Import(file, activate));
-    return Describe(info.version(), *response);
+    SC_RETURN_IF_ERROR(Describe(info.version(), *response));
+    audit.detail = absl::StrCat("version ", info.version(), response->live() ? ", made live" : "");
+    return absl::OkStatus();
   });
 }
 

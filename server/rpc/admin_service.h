@@ -7,11 +7,14 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "proto/admin.grpc.pb.h"
+#include "server/models/budget_forecast.h"
 #include "server/models/model_registry.h"
+#include "server/rpc/call_guard.h"
 
 namespace sparsecore {
 
 class EventJournal;
+class FindingLog;
 class JobRunner;
 class ShadowScorer;
 class Surveyor;
@@ -22,6 +25,7 @@ struct AdminContext {
   ModelRegistry& registry;
   JobRunner& jobs;
   const EventJournal& journal;
+  const FindingLog& findings;
   // These are null where there is no traffic.
   ShadowScorer* shadow = nullptr;
   Surveyor* surveyor = nullptr;
@@ -32,19 +36,15 @@ struct AdminContext {
 // in its own process. Calls run on gRPC's thread pool, apart from scoring, and may block.
 class AdminService final : public v1::Admin::Service {
  public:
-  enum class Callers : uint8_t {
-    kNetwork,    // Only those on loopback are trusted.
-    kInProcess,  // Whoever could open the store.
-  };
-
-  AdminService(const AdminContext& context, Callers callers)
+  AdminService(const AdminContext& context, CallGuard guard)
       : registry_(context.registry),
         jobs_(context.jobs),
         journal_(context.journal),
+        findings_(context.findings),
         shadow_(context.shadow),
         surveyor_(context.surveyor),
         traffic_(context.traffic),
-        callers_(callers) {}
+        guard_(guard) {}
 
   // In admin_learning.cc.
   grpc::Status SubmitFeedback(grpc::ServerContext* context,
@@ -114,26 +114,22 @@ class AdminService final : public v1::Admin::Service {
                           v1::ShadowReport* response) override;
 
  private:
-  using Handler = absl::FunctionRef<absl::Status()>;
-
-  // Every call goes through one of these. The second is for changes, and for what holds events.
-  static grpc::Status ForAnyone(Handler handler);
-  grpc::Status ForTrusted(const grpc::ServerContext& context, Handler handler) const;
-  // ForTrusted(), with shadow_ there and shadow_mutex_ held. It then fills in `report`.
-  grpc::Status ForShadow(const grpc::ServerContext& context, v1::ShadowReport& report,
-                         Handler handler);
+  // Runs `step` with shadow_ there and shadow_mutex_ held, and then fills in `report`.
+  absl::Status WithShadow(v1::ShadowReport& report, absl::FunctionRef<absl::Status()> step);
 
   // 0 is the live one.
   absl::Status Describe(uint32_t version, v1::GetModelResponse& response) const;
-  absl::Status ReportBudget(v1::BudgetReport& report) const;
+  absl::Status ReportBudget(v1::BudgetReport& report);
 
   ModelRegistry& registry_;
   JobRunner& jobs_;
   const EventJournal& journal_;
+  const FindingLog& findings_;
   ShadowScorer* const shadow_;
   Surveyor* const surveyor_;
   const TrafficMeter* const traffic_;
-  const Callers callers_;
+  const CallGuard guard_;
+  BudgetForecast forecast_{registry_};
 
   std::mutex shadow_mutex_;  // Keeps shadow_ and shadow_hold_ on the same version.
   VersionHold shadow_hold_;

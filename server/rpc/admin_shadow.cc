@@ -6,23 +6,21 @@
 
 namespace sparsecore {
 
-grpc::Status AdminService::ForShadow(const grpc::ServerContext& context, v1::ShadowReport& report,
-                                     Handler handler) {
-  return ForTrusted(context, [&] {
-    if (shadow_ == nullptr) {
-      return absl::FailedPreconditionError("shadow scoring needs a server's traffic; use --server");
-    }
-    const std::lock_guard lock(shadow_mutex_);
-    SC_RETURN_IF_ERROR(handler());
-    report = shadow_->Report();
-    return absl::OkStatus();
-  });
+absl::Status AdminService::WithShadow(v1::ShadowReport& report,
+                                      absl::FunctionRef<absl::Status()> step) {
+  if (shadow_ == nullptr) {
+    return absl::FailedPreconditionError("shadow scoring needs a server's traffic; use --server");
+  }
+  const std::lock_guard lock(shadow_mutex_);
+  SC_RETURN_IF_ERROR(step());
+  report = shadow_->Report();
+  return absl::OkStatus();
 }
 
 grpc::Status AdminService::StartShadow(grpc::ServerContext* context,
                                        const v1::StartShadowRequest* request,
                                        v1::ShadowReport* response) {
-  return ForShadow(*context, *response, [&] {
+  const auto start = [&] {
     constexpr double kDefaultSample = 0.1;
     SC_ASSIGN_OR_RETURN(VersionHold hold, registry_.Hold(request->version()));
     SC_ASSIGN_OR_RETURN(LoadedVersion loaded, registry_.Load(*hold));
@@ -30,22 +28,29 @@ grpc::Status AdminService::StartShadow(grpc::ServerContext* context,
                                       request->has_sample() ? request->sample() : kDefaultSample));
     shadow_hold_ = std::move(hold);
     return absl::OkStatus();
+  };
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail = absl::StrCat("version ", request->version());
+    return WithShadow(*response, start);
   });
 }
 
 grpc::Status AdminService::GetShadowReport(grpc::ServerContext* context,
                                            const v1::GetShadowReportRequest* /*request*/,
                                            v1::ShadowReport* response) {
-  return ForShadow(*context, *response, [] { return absl::OkStatus(); });
+  return guard_.Run(*context, __func__, Rights::kRead,
+                    [&] { return WithShadow(*response, [] { return absl::OkStatus(); }); });
 }
 
 grpc::Status AdminService::StopShadow(grpc::ServerContext* context,
                                       const v1::StopShadowRequest* /*request*/,
                                       v1::ShadowReport* response) {
-  return ForShadow(*context, *response, [&] {
-    shadow_->Stop();
-    shadow_hold_.reset();
-    return absl::OkStatus();
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& /*audit*/) {
+    return WithShadow(*response, [&] {
+      shadow_->Stop();
+      shadow_hold_.reset();
+      return absl::OkStatus();
+    });
   });
 }
 

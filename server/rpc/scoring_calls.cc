@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "engine/base/status.h"
 #include "google/protobuf/arena.h"
 #include "server/rpc/continuation.h"
+#include "server/rpc/request_bytes.h"
 #include "server/rpc/rpc_status.h"
 #include "server/scoring/limits.h"
 #include "server/scoring/wire_request.h"
@@ -40,7 +42,8 @@ class ScoringCalls::Call {
       arena_.Reset();
       reply(status);
     };
-    absl::Status accepted = Decode(*request);
+    absl::Status accepted = MayScore(/*stream=*/paced);
+    if (accepted.ok()) accepted = Decode(*request);
     if (accepted.ok()) {
       accepted = scoring.queue.Submit({.request = request,
                                        .response = response,
@@ -52,17 +55,20 @@ class ScoringCalls::Call {
     if (!accepted.ok()) done(accepted);
   }
 
+  // Asked for each request, since a stream may outlive its token.
+  absl::Status MayScore(bool stream) const {
+    return owner_.guard_.Admit(context_, stream ? "ScoreStream" : "Score", Rights::kScore).status();
+  }
+
   ScoringCalls& owner_;
   grpc::ServerContext context_;
   grpc::ByteBuffer wire_;
 
  private:
   absl::Status Decode(v1::ScoreRequest& request) {
-    grpc::Slice bytes;
-    const bool whole = wire_.TrySingleSlice(&bytes).ok() || wire_.DumpToSingleSlice(&bytes).ok();
-    wire_.Clear();
-    if (!whole) return absl::InvalidArgumentError("the call has no request that can be read");
-    return ParseScoreRequest({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, request);
+    RequestBytes holder;
+    SC_ASSIGN_OR_RETURN(const absl::string_view bytes, holder.Take(wire_, kMaxRequestBytes));
+    return ParseScoreRequest(bytes, request);
   }
 
   absl::Status Encode(const v1::ScoreResponse& response) {
@@ -127,6 +133,7 @@ class ScoringCalls::Stream : public Call, public std::enable_shared_from_this<St
   }
 
   absl::Status Admit() {
+    SC_RETURN_IF_ERROR(MayScore(/*stream=*/true));
     const std::lock_guard lock(owner_.mutex_);
     if (owner_.ending_) return ShuttingDownError();
     if (owner_.streams_.size() >= kMaxStreams) {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "proto/scoring.grpc.pb.h"
+#include "server/rpc/call_guard.h"
 #include "server/scoring/scoring_worker.h"
 
 namespace sparsecore {
@@ -21,8 +22,8 @@ using AsyncScoringService =
 class ScoringCalls {
  public:
   ScoringCalls(AsyncScoringService& service, grpc::ServerCompletionQueue& completions,
-               const ScoringContext& context)
-      : service_(service), completions_(completions), context_(context) {}
+               const ScoringContext& context, CallGuard guard)
+      : service_(service), completions_(completions), context_(context), guard_(guard) {}
 
   // Accepts calls until the gRPC server shuts down.
   void Accept();
@@ -41,6 +42,7 @@ class ScoringCalls {
   AsyncScoringService& service_;
   grpc::ServerCompletionQueue& completions_;
   const ScoringContext& context_;
+  const CallGuard guard_;
 
   std::mutex mutex_;  // Guards what follows.
   size_t calls_ = 0;  // Including those that are waiting for a caller.

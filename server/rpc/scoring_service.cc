@@ -14,10 +14,12 @@ gpr_timespec AtOnce() { return gpr_inf_past(GPR_CLOCK_MONOTONIC); }
 
 }  // namespace
 
-ScoringService::ScoringService(const ScoringContext& context, grpc::ServerBuilder& builder)
+ScoringService::ScoringService(const ScoringContext& context, CallGuard guard,
+                               grpc::ServerBuilder& builder)
     : context_(context),
+      guard_(guard),
       completions_(builder.AddCompletionQueue()),
-      calls_(*this, *completions_, context) {
+      calls_(*this, *completions_, context, guard) {
   builder.RegisterService(this);
 }
 
@@ -33,7 +35,9 @@ void ScoringService::Stop() {
 }
 
 void ScoringService::Work() {
-  ScoringWorker worker(context_, [this] { WakeIdleThread(); });
+  ScoringWorker worker(context_, [this] {
+    if (idle_threads_ > 0) Wake();
+  });
   void* tag = nullptr;
   bool ok = false;
   while (true) {
@@ -50,17 +54,18 @@ void ScoringService::Work() {
   }
 }
 
-void ScoringService::WakeIdleThread() {
-  if (idle_threads_ == 0) return;
+void ScoringService::Wake() {
   const auto alarm = std::make_shared<grpc::Alarm>();
   alarm->Set(completions_.get(), AtOnce(), Then([alarm](bool) {}));
 }
 
-grpc::Status ScoringService::GetInputSettings(grpc::ServerContext* /*context*/,
+grpc::Status ScoringService::GetInputSettings(grpc::ServerContext* context,
                                               const v1::GetInputSettingsRequest* /*request*/,
                                               v1::InputSettings* response) {
-  *response = context_.model.Pin()->info.input();
-  return grpc::Status::OK;
+  return guard_.Run(*context, __func__, Rights::kScore, [&] {
+    *response = context_.model.Pin()->info.input();
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace sparsecore

@@ -17,10 +17,13 @@ namespace sparsecore {
 class ScoringService final : public AsyncScoringService {
  public:
   // Registers with `builder`.
-  ScoringService(const ScoringContext& context, grpc::ServerBuilder& builder);
+  ScoringService(const ScoringContext& context, CallGuard guard, grpc::ServerBuilder& builder);
 
   // Once the gRPC server has started.
   void Start(int threads);
+
+  // Has a thread look at the queue, for a job that came another way. Between Start() and Stop().
+  void Wake();
 
   // Before the gRPC server shuts down, which would otherwise wait for idle streams.
   void EndStreams() { calls_.EndStreams(); }
@@ -34,9 +37,9 @@ class ScoringService final : public AsyncScoringService {
 
  private:
   void Work();
-  void WakeIdleThread();
 
   const ScoringContext& context_;
+  const CallGuard guard_;
   const std::unique_ptr<grpc::ServerCompletionQueue> completions_;
   ScoringCalls calls_;
   std::vector<std::thread> threads_;

@@ -16,8 +16,8 @@ void BatchScorer::Start(const LoadedVersion& version) {
 }
 
 bool BatchScorer::Add(const Record& record, History& history, uint64_t scope,
-                      v1::ScoreResult& result, bool explain) {
-  if (const absl::Status status = scorer_.Add(record, history, scope); !status.ok()) {
+                      v1::ScoreResult& result, bool explain, const Envelope& envelope) {
+  if (const absl::Status status = scorer_.Add(record, history, scope, envelope); !status.ok()) {
     result.set_error(ValidUtf8(status.message()));
     return false;
   }

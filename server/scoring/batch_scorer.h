@@ -25,7 +25,7 @@ class BatchScorer {
   // read gets its error there at once, and false is returned. An alert is explained whatever
   // `explain` says.
   bool Add(const Record& record, History& history, uint64_t scope, v1::ScoreResult& result,
-           bool explain = false);
+           bool explain = false, const Envelope& envelope = {});
 
   // Runs the model and completes the other results.
   absl::Status Finish();

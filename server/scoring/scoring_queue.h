@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "engine/events/envelope.h"
 #include "proto/scoring.pb.h"
 
 namespace sparsecore {
@@ -26,6 +27,8 @@ struct ScoreJob {
   bool paced = false;
   // Called once, on a worker's thread, if the job was accepted.
   std::function<void(const absl::Status&)> done;
+  // None, or one for each event.
+  std::span<const Envelope> envelopes;
 };
 
 struct QueueOptions {

@@ -37,6 +37,7 @@ bool ScoringWorker::ScoreNextBatch() {
     CountResults(scored);
   }
   scored_.Clear();
+  envelopes_.clear();
 
   context_.queue.Complete(status, batch_);
   FinishJobs(scored);
@@ -50,9 +51,11 @@ void ScoringWorker::Featurise(const ParserSettings& settings) {
     History& history = scope == 0 ? context_.live_history : context_.scoped_history;
     for (int index = begin; index < end; ++index) {
       ToRecord(job.request->events(index), settings, record_);
+      const Envelope& envelope = job.envelopes.empty() ? no_envelope_ : job.envelopes[index];
       if (scorer_.Add(record_, history, scope, *job.response->mutable_results(index),
-                      job.request->explain())) {
+                      job.request->explain(), envelope)) {
         scored_.Add(record_, scorer_.snapshot());
+        envelopes_.push_back(&envelope);
       }
     }
   }
@@ -73,6 +76,7 @@ void ScoringWorker::JournalResults() {
   for (size_t index = 0; index < results.size(); ++index) {
     results[index]->set_id(scored_.outcome(index).id.ToString());
   }
+  if (context_.findings != nullptr) context_.findings->Offer(scored_, envelopes_);
   context_.shadow.Offer(scored_);
   context_.surveyor.Offer(scored_);
 }

@@ -7,6 +7,7 @@
 #include "absl/time/time.h"
 #include "engine/events/record.h"
 #include "engine/features/history.h"
+#include "server/findings/findings.h"
 #include "server/journal/event_journal.h"
 #include "server/journal/scored_batch.h"
 #include "server/metrics/metrics.h"
@@ -32,6 +33,7 @@ struct ScoringContext {
   TrafficMeter& traffic;
   Metrics& metrics;
   std::function<absl::Time()> clock;
+  Findings* findings = nullptr;
 };
 
 // Takes jobs from the queue to their responses. It has no thread: the one that received a request
@@ -56,7 +58,9 @@ class ScoringWorker {
   std::vector<ScoringQueue::Slice> batch_;
   Record record_;
   BatchScorer scorer_;
-  ScoredBatch scored_;  // The events that scorer_ accepted.
+  ScoredBatch scored_;                      // The events that scorer_ accepted.
+  std::vector<const Envelope*> envelopes_;  // Of those.
+  const Envelope no_envelope_;
   BatchReport report_;
 };
 

@@ -1,5 +1,7 @@
 #include "server/text/text.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -10,6 +12,7 @@ namespace sparsecore {
 
 std::string ValidUtf8(absl::string_view bytes) {
   using nlohmann::json;
+  if (std::ranges::all_of(bytes, absl::ascii_isascii)) return std::string(bytes);
   return json::parse(json(std::string(bytes)).dump(-1, ' ', false, json::error_handler_t::replace));
 }
 

@@ -239,6 +239,7 @@ void JobRunner::End(const v1::Job& job) {
   if (job.has_verdict()) ++totals_.verdicts[job.verdict().cause()];
   totals_.seconds += job.seconds();
   spdlog::info("job {} ended: {}", job.id(), Printable(job.message()));
+  if (options_.on_end) options_.on_end(job);
   jobs_[job.id()] = job;
   changed_.notify_all();
 }

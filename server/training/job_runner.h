@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -26,6 +27,8 @@ struct RunnerOptions {
   bool needs_approval = false;
   // Start a job once this much feedback is pending that no candidate waits with. 0 never does.
   size_t start_after = 0;
+  // Hears of each job that ends, before its watchers do. It must not call the runner.
+  std::function<void(const v1::Job&)> on_end;
 };
 
 // Since the runner was opened.

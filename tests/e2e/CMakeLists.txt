@@ -1,11 +1,14 @@
 # One ctest entry, so that all of these share one training.
 add_executable(e2e_test
   bad_input_test.cc command_line_test.cc crash_test.cc detection_test.cc grpc_test.cc
-  learning_test.cc load_test.cc no_labels_test.cc process.cc product.cc traffic_test.cc)
+  learning_test.cc load_test.cc no_labels_test.cc pipeline_test.cc process.cc product.cc
+  traffic_test.cc)
 target_link_libraries(e2e_test PRIVATE
-  sparsecore_api_proto sparsecore_base sparsecore_load_figures nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+  sparsecore_api_proto sparsecore_base sparsecore_load_figures nlohmann_json::nlohmann_json
+  OpenSSL::Crypto GTest::gmock GTest::gtest_main)
 target_compile_definitions(e2e_test PRIVATE SPARSECORE_BINARY="$<TARGET_FILE:sparsecore>"
-  SPARSECORE_LOAD_BINARY="$<TARGET_FILE:sparsecore-load>")
+  SPARSECORE_LOAD_BINARY="$<TARGET_FILE:sparsecore-load>"
+  SPARSECORE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(e2e_test PRIVATE -O0)
 set_target_properties(e2e_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(e2e_test sparsecore sparsecore-load)

@@ -1,13 +1,10 @@
 #include "tests/e2e/product.h"
 
-#include <arpa/inet.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <filesystem>
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "tests/support/loopback_socket.h"
 
 namespace sparsecore {
 namespace {
@@ -18,22 +15,6 @@ std::string Between(const std::string& text, const std::string& start, char end)
   if (found == std::string::npos) return "";
   const size_t from = found + start.size();
   return text.substr(from, text.find(end, from) - from);
-}
-
-std::string FetchMetrics(uint16_t port) {
-  const int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const sockaddr_in address = {
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  EXPECT_EQ(connect(connection, reinterpret_cast<const sockaddr*>(&address), sizeof(address)), 0);
-  const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";
-  EXPECT_EQ(write(connection, request.data(), request.size()), std::ssize(request));
-  std::string page;
-  char buffer[4096];
-  for (ssize_t size = 0; (size = read(connection, buffer, sizeof(buffer))) > 0;) {
-    page.append(buffer, size);
-  }
-  close(connection);
-  return page;
 }
 
 std::vector<std::string> ServeArguments(const std::string& store, std::vector<std::string> flags) {
@@ -86,9 +67,7 @@ ServerProcess::ServerProcess(const std::string& store, std::vector<std::string> 
 }
 
 double ServerProcess::Metric(const std::string& series) const {
-  const int port = std::stoi(Between(metrics_address_, ":", '\0'));
-  const std::string value = Between(FetchMetrics(port), "\n" + series + " ", '\n');
-  return value.empty() ? -1 : std::stod(value);
+  return FetchMetric(std::stoi(Between(metrics_address_, ":", '\0')), series);
 }
 
 ProductTest::ProductTest() {

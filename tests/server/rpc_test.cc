@@ -1,5 +1,7 @@
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/access/access_control.h"
+#include "server/findings/finding_log.h"
 #include "server/journal/event_journal.h"
 #include "server/rpc/address.h"
 #include "server/rpc/admin_service.h"
@@ -29,14 +31,18 @@ TEST(AddressTest, KnowsLoopbackPeers) {
   }
 }
 
-TEST(AdminServiceTest, APeerThatIsNotOnLoopbackMayReadButNotChange) {
+TEST(AdminServiceTest, APeerThatIsNotOnLoopbackMayNeitherReadNorChange) {
   const TempDir dir;
   ASSERT_OK_AND_ASSIGN(const auto registry, ModelRegistry::Open({.store = dir.Path("store"),
                                                                  .mode = Database::Mode::kCreate}));
   ASSERT_OK_AND_ASSIGN(const auto jobs, JobRunner::Open(*registry, {}));
   const EventJournal journal(registry->database(), {}, absl::Now);
-  AdminService service({.registry = *registry, .jobs = *jobs, .journal = journal},
-                       AdminService::Callers::kNetwork);
+  ASSERT_OK_AND_ASSIGN(const auto findings, FindingLog::Open(registry->database()));
+  ASSERT_OK_AND_ASSIGN(const auto access,
+                       AccessControl::Open({.audit_log = dir.Path("audit")}, absl::Now));
+  AdminService service(
+      {.registry = *registry, .jobs = *jobs, .journal = journal, .findings = *findings},
+      CallGuard(*access));
   const auto server = grpc::ServerBuilder().RegisterService(&service).BuildAndStart();
   // An in-process peer has no address at all.
   v1::Admin::Stub stub(server->InProcessChannel({}));
@@ -48,7 +54,8 @@ TEST(AdminServiceTest, APeerThatIsNotOnLoopbackMayReadButNotChange) {
             grpc::PERMISSION_DENIED);
   EXPECT_EQ(stub.RollBackModel(&contexts[1], {}, &activation).error_code(),
             grpc::PERMISSION_DENIED);
-  EXPECT_EQ(stub.ListActivations(&contexts[2], {}, &activations).error_code(), grpc::OK);
+  EXPECT_EQ(stub.ListActivations(&contexts[2], {}, &activations).error_code(),
+            grpc::PERMISSION_DENIED);
 }
 
 }  // namespace

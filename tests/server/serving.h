@@ -42,11 +42,7 @@ class ServingTest : public testing::Test {
   }
 
   void Start() {
-    ASSERT_OK_AND_ASSIGN(server_, Server::Start({.registry = {.store = store_, .env = env_.get()},
-                                                 .listen = {"127.0.0.1", 0},
-                                                 .metrics_listen = {"127.0.0.1", 0},
-                                                 .threads = 3,
-                                                 .journal = {.recent_megabytes = 1}}));
+    ASSERT_OK_AND_ASSIGN(server_, Server::Start(options_));
     const auto channel = DirectChannel(server_->address().ToString());
     scoring_ = v1::Scoring::NewStub(channel);
     admin_ = v1::Admin::NewStub(channel);
@@ -88,6 +84,11 @@ class ServingTest : public testing::Test {
   const std::string store_ = dir_.Path("store");
   const std::shared_ptr<SmallDisk> disk_ = std::make_shared<SmallDisk>();
   const std::unique_ptr<rocksdb::Env> env_ = rocksdb::NewCompositeEnv(disk_);
+  ServerOptions options_ = {.registry = {.store = store_, .env = env_.get()},
+                            .listen = {"127.0.0.1", 0},
+                            .metrics_listen = {"127.0.0.1", 0},
+                            .threads = 3,
+                            .journal = {.recent_megabytes = 1}};
   std::unique_ptr<Server> server_;
   std::unique_ptr<v1::Scoring::Stub> scoring_;
   std::unique_ptr<v1::Admin::Stub> admin_;

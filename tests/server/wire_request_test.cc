@@ -1,5 +1,6 @@
 #include "server/scoring/wire_request.h"
 
+#include "absl/strings/ascii.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "server/scoring/limits.h"
 #include "server/scoring/wire_result.h"

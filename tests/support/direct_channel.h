@@ -8,10 +8,11 @@
 
 namespace sparsecore {
 
-// Ignores any proxy that the environment names.
-inline std::shared_ptr<grpc::Channel> DirectChannel(const std::string& address) {
-  grpc::ChannelArguments arguments;
+// Has a connection of its own, and ignores any proxy that the environment names.
+inline std::shared_ptr<grpc::Channel> DirectChannel(const std::string& address,
+                                                    grpc::ChannelArguments arguments = {}) {
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
 }
 

@@ -98,7 +98,7 @@ void NoteSubmission(const v1::SubmitFeedbackResponse& response) {
 void AddFeedbackSourceFlags(Command& command, FeedbackSource& source) {
   command.Text("FILE", "", source.file.path,
                "Labelled events: CSV, JSON Lines or raw lines, plain or gzip; - for stdin");
-  command.List("--id", "ID", source.scored_ids, "Instead of a file, an event that was scored");
+  command.List("--id", "ID", source.scored_ids, "Instead of a file, a finding or a scored event");
   const auto parse_label = [&source](const std::string& text) {
     source.label = text;
     if (ParseLabel(text)) return absl::OkStatus();

@@ -110,9 +110,9 @@ absl::StatusOr<std::unique_ptr<ScoreClient>> ScoreClient::ForStore(const std::st
   return std::make_unique<StoreScoreClient>(std::move(registry));
 }
 
-absl::StatusOr<std::unique_ptr<ScoreClient>> ScoreClient::ForServer(const Address& server,
-                                                                    uint64_t history_scope) {
-  SC_ASSIGN_OR_RETURN(const auto channel, Connect(server));
+absl::StatusOr<std::unique_ptr<ScoreClient>> ScoreClient::ForServer(
+    const Address& server, uint64_t history_scope, const ChannelOptions& channel_options) {
+  SC_ASSIGN_OR_RETURN(const auto channel, Connect(server, channel_options));
   auto client = std::make_unique<ServerScoreClient>(server, channel, history_scope);
   SC_RETURN_IF_ERROR(client->FetchSettings());
   return client;

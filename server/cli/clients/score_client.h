@@ -10,6 +10,7 @@
 #include "engine/events/parser_settings.h"
 #include "engine/events/record.h"
 #include "proto/scoring.pb.h"
+#include "server/cli/clients/channel.h"
 #include "server/rpc/address.h"
 
 namespace sparsecore {
@@ -21,8 +22,8 @@ class ScoreClient {
   static absl::StatusOr<std::unique_ptr<ScoreClient>> ForStore(const std::string& store,
                                                                const std::string& backend);
   // Waits out a server that is overloaded or restarting, for a while.
-  static absl::StatusOr<std::unique_ptr<ScoreClient>> ForServer(const Address& server,
-                                                                uint64_t history_scope);
+  static absl::StatusOr<std::unique_ptr<ScoreClient>> ForServer(
+      const Address& server, uint64_t history_scope, const ChannelOptions& channel_options = {});
   virtual ~ScoreClient() = default;
 
   // The model's.

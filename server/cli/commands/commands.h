@@ -12,6 +12,8 @@ void AddEvalCommand(Command program);
 void AddParseCommand(Command program);
 void AddServeCommand(Command program);
 void AddAlertsCommand(Command program);
+void AddFindingsCommand(Command program);
+void AddMuteCommand(Command program);
 void AddBudgetCommand(Command program);
 void AddNormalCommand(Command program);
 void AddLearnCommand(Command program);

@@ -46,16 +46,15 @@ std::string EvalJson(uint32_t version, const FileEvaluation& evaluation) {
 }
 
 std::string EvalText(uint32_t version, const FileEvaluation& evaluation) {
-  const auto per_cent = [](double share) { return absl::StrFormat("%.1f%%", 100 * share); };
   TableRows rows = {
-      {"recall at 100 false alerts per million", per_cent(RecallAt(evaluation.curve, 100))},
-      {"recall at 1,000", per_cent(RecallAt(evaluation.curve, 1000))},
-      {"precision at 0.18% attacks", per_cent(evaluation.PrecisionAtAPlant())}};
+      {"recall at 100 false alerts per million", PerCent(RecallAt(evaluation.curve, 100))},
+      {"recall at 1,000", PerCent(RecallAt(evaluation.curve, 1000))},
+      {"precision at 0.18% attacks", PerCent(evaluation.PrecisionAtAPlant())}};
   if (const std::optional<Evasion>& evasion = evaluation.evasion) {
-    rows.push_back({"attacks hidden by padding", per_cent(evasion->hidden_by_padding.share())});
-    rows.push_back({"attacks hidden by nudging", per_cent(evasion->hidden_by_nudging.share())});
+    rows.push_back({"attacks hidden by padding", PerCent(evasion->hidden_by_padding.share())});
+    rows.push_back({"attacks hidden by nudging", PerCent(evasion->hidden_by_nudging.share())});
     rows.push_back(
-        {"normal events raised by padding", per_cent(evasion->raised_by_padding.share())});
+        {"normal events raised by padding", PerCent(evasion->raised_by_padding.share())});
   }
   return absl::StrFormat("Version %d, alerting from a score of %g or a novelty of %g:\n%s\n%s",
                          version, evaluation.thresholds.score, evaluation.thresholds.novelty,

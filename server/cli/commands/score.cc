@@ -118,7 +118,8 @@ absl::Status RunScore(const ScoreFlags& flags) {
   SC_ASSIGN_OR_RETURN(const auto client,
                       flags.target.server
                           ? ScoreClient::ForServer(*flags.target.server,
-                                                   flags.shared_history ? 0 : FreshHistoryScope())
+                                                   flags.shared_history ? 0 : FreshHistoryScope(),
+                                                   flags.target.channel)
                           : ScoreClient::ForStore(flags.target.store, flags.backend));
   SC_ASSIGN_OR_RETURN(const auto reader, flags.input.Open(client->settings()));
   const absl::Time started = absl::Now();

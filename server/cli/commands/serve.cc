@@ -1,9 +1,12 @@
+#include <sys/resource.h>
+
 #include <csignal>
 
 #include "engine/base/status.h"
 #include "grpc/support/log.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
+#include "server/cli/pipeline_flags.h"
 #include "server/server.h"
 #include "server/text/text.h"
 #include "spdlog/sinks/stdout_sinks.h"
@@ -20,6 +23,30 @@ void LogToStandardError() {
       [](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", Printable(entry->message)); });
 }
 
+// The usual 1,024 is less than --max-connections, and the store needs some too.
+void AllowAllOpenFiles() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void LogAddresses(const Server& server, const AccessOptions& access) {
+  const auto log = [&](const char* what, const std::optional<Address>& address, bool secure) {
+    if (!address) return;
+    spdlog::info("{}{}", what, address->ToString());
+    if (secure || address->is_loopback()) return;
+    spdlog::warn("what is sent to {} is not encrypted", address->ToString());
+  };
+  spdlog::info("metrics at http://{}/metrics", server.metrics_address().ToString());
+  const SyslogAddresses syslog = server.syslog_addresses();
+  log("syslog at udp://", syslog.udp, false);
+  log("syslog at tcp://", syslog.tcp, false);
+  log("syslog at tls://", syslog.tls, true);
+  log("OTLP at ", server.otlp_address(), access.tls.enabled());
+  log("listening on ", server.address(), access.tls.enabled());
+}
+
 absl::Status RunServe(const ServerOptions& options) {
   // Blocked before any thread starts, so that every thread leaves them to sigwait().
   sigset_t stop_signals;
@@ -29,9 +56,9 @@ absl::Status RunServe(const ServerOptions& options) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
   LogToStandardError();
+  AllowAllOpenFiles();
   SC_ASSIGN_OR_RETURN(auto server, Server::Start(options));
-  spdlog::info("metrics at http://{}/metrics", server->metrics_address().ToString());
-  spdlog::info("listening on {}", server->address().ToString());
+  LogAddresses(*server, options.access);
 
   int received = 0;
   sigwait(&stop_signals, &received);
@@ -44,13 +71,17 @@ absl::Status RunServe(const ServerOptions& options) {
 }  // namespace
 
 void AddServeCommand(Command program) {
-  Command command = program.Add("serve", "Serve a store's live model over gRPC",
+  Command command = program.Add("serve", "Score events from gRPC, OTLP and syslog",
                                 "sparsecore serve --store models --listen 127.0.0.1:50051");
   ServerOptions& options = command.Runs(RunServe);
   options.registry.mode = Database::Mode::kCreate;
+  command.ConfigFile("--config", "Settings in TOML, named as these flags are; flags win");
   AddStoreFlag(command, options.registry.store);
   AddListenFlag(command, "--listen", options.listen, "For gRPC; port 0 picks a free one");
   AddListenFlag(command, "--metrics-listen", options.metrics_listen, "For Prometheus");
+  AddWayInFlags(command, options);
+  AddFindingsFlags(command, options.findings);
+  AddAccessFlags(command, options.access);
   AddBackendFlag(command, options.registry.backend);
   command.Number("--threads", options.threads, 1, 1024, "For scoring. Default: every core");
   command.Number("--max-queue-events", options.queue.max_events, size_t{1}, size_t{100'000'000},

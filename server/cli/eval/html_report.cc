@@ -12,7 +12,7 @@
 #include "engine/model/forward.h"
 #include "server/cli/eval/svg_chart.h"
 #include "server/cli/output/console.h"
-#include "server/cli/output/score_output.h"
+#include "server/text/explanation.h"
 #include "server/text/text.h"
 
 namespace sparsecore {
@@ -48,8 +48,6 @@ std::string Html(absl::string_view text) {
   return absl::StrReplaceAll(Printable(text),
                              {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
 }
-
-std::string PerCent(double share) { return absl::StrFormat("%.1f%%", 100 * share); }
 
 std::string Tiles(const FileEvaluation& evaluation) {
   const Evaluation& figures = evaluation.figures;

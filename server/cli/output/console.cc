@@ -75,6 +75,8 @@ bool WantsJson(bool json_flag) { return json_flag || isatty(STDOUT_FILENO) == 0;
 
 std::string WithCommas(int64_t number) { return fmt::to_string(fmt::group_digits(number)); }
 
+std::string PerCent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
 std::string Counted(int64_t number, absl::string_view noun) {
   return absl::StrCat(WithCommas(number), " ", noun, number == 1 ? "" : "s");
 }

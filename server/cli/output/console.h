@@ -51,6 +51,9 @@ bool WantsJson(bool json_flag);
 // Such as "1,234,567".
 std::string WithCommas(int64_t number);
 
+// Such as "12.3%", of 0.123.
+std::string PerCent(double share);
+
 // Such as "1 event" or "1,200 events".
 std::string Counted(int64_t number, absl::string_view noun);
 

@@ -67,9 +67,9 @@ std::string ToText(const v1::BudgetReport& report) {
       rated ? absl::StrFormat(" at %.1f events a second:\n", report.events_per_second())
             : " (for a day's worth, give --events-per-second):\n",
       FormatTable("<>>>", rows),
-      report.has_guard_recall() ? absl::StrFormat("It catches %.1f%% of the guard set's attacks.\n",
-                                                  100 * report.guard_recall())
-                                : "");
+      report.has_guard_recall()
+          ? "It catches " + PerCent(report.guard_recall()) + " of the guard set's attacks.\n"
+          : "");
 }
 
 std::string ToJson(const v1::Survey& survey) {

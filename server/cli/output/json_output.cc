@@ -3,21 +3,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
-#include "fmt/format.h"
 #include "google/protobuf/util/time_util.h"
 #include "server/cli/output/json.h"
 #include "server/feedback/feedback_page.h"
 #include "server/text/text.h"
 
 namespace sparsecore {
-
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
-}
-
-Json AsScoreJson(float value) {
-  return Json::parse(fmt::to_string(value), nullptr, /*allow_exceptions=*/false);
-}
 
 Json AsJson(const v1::Evaluation& evaluation) {
   Json attacks = Json::array();

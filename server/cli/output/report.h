@@ -4,6 +4,7 @@
 #include "absl/status/status.h"
 #include "server/cli/output/console.h"
 #include "server/cli/output/detection_output.h"
+#include "server/cli/output/findings_output.h"
 #include "server/cli/output/json_output.h"
 #include "server/cli/output/terminal_output.h"
 

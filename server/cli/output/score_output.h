@@ -16,9 +16,6 @@ std::string ScoreJson(int64_t line, const v1::ScoreResult& result);
 std::string ScoreHeading();
 std::string ScoreText(int64_t line, const Record& record, const v1::ScoreResult& result);
 
-// Such as `brute_force: "Failed", "root"`, with users' text escaped. Empty if it has no reasons.
-std::string ExplanationText(const v1::ScoreResult& result);
-
 }  // namespace sparsecore
 
 #endif  // SPARSECORE_SERVER_CLI_OUTPUT_SCORE_OUTPUT_H_

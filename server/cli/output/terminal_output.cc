@@ -11,15 +11,14 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "server/cli/output/console.h"
-#include "server/cli/output/score_output.h"
 #include "server/cli/output/table.h"
 #include "server/feedback/feedback_page.h"
+#include "server/text/explanation.h"
 #include "server/text/text.h"
 
 namespace sparsecore {
 namespace {
 
-std::string Percent(double share) { return absl::StrFormat("%.1f%%", 100 * share); }
 std::string Ratio(double ratio) { return absl::StrFormat("%.4f", ratio); }
 
 std::string When(const google::protobuf::Timestamp& time) {
@@ -129,7 +128,7 @@ std::string ToText(const v1::Evaluation& evaluation) {
   TableRows attacks = {{"attack", "events", "caught", "recall"}};
   for (const v1::Evaluation::Attack& attack : evaluation.attacks()) {
     attacks.push_back({attack.name(), WithCommas(attack.events()), WithCommas(attack.caught()),
-                       Percent(attack.recall())});
+                       PerCent(attack.recall())});
   }
   return FormatTable("<<", figures) + "\n" + FormatTable("<>>>", attacks);
 }
@@ -158,8 +157,8 @@ std::string ToText(const v1::GetModelResponse& response) {
                              model.supervised() ? "" : ", so it alerts on novelty alone")},
       {"threshold", absl::StrCat(model.threshold())},
       {"sparsity", absl::StrFormat("%s (embedding %s, encoder %s, head %s)",
-                                   Percent(sparsity.overall()), Percent(sparsity.embedding()),
-                                   Percent(sparsity.encoder()), Percent(sparsity.head()))}};
+                                   PerCent(sparsity.overall()), PerCent(sparsity.embedding()),
+                                   PerCent(sparsity.encoder()), PerCent(sparsity.head()))}};
   if (model.origin() == v1::ModelVersion::LEARNT) {
     const v1::ChangedChannels& changed = model.changed();
     facts.push_back({"changed rows",
@@ -179,7 +178,7 @@ std::string ToText(const v1::ListModelsResponse& response) {
                              model.version() == response.awaiting_version()),
                     When(model.created()), InWords(v1::ModelVersion::Origin_Name(model.origin())),
                     UnlessZero(model.parent()), PresetText(model.training()),
-                    Percent(model.sparsity().overall()), Ratio(model.validation().f1())});
+                    PerCent(model.sparsity().overall()), Ratio(model.validation().f1())});
   }
   return FormatTable("><<<><>>", rows);
 }

@@ -1,0 +1,73 @@
+#ifndef SPARSECORE_SERVER_ACCESS_ACCESS_CONTROL_H_
+#define SPARSECORE_SERVER_ACCESS_ACCESS_CONTROL_H_
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "server/access/audit_log.h"
+#include "server/access/identities.h"
+#include "server/access/rights.h"
+#include "server/net/tls_files.h"
+
+namespace sparsecore {
+
+struct AccessOptions {
+  TlsOptions tls;
+  // With none, loopback has every right and anyone else may score. With any, only they have rights.
+  IdentitiesByName identities;
+  bool anonymous_scoring = false;  // Even so, let callers with no credentials score.
+  std::string audit_log;
+};
+
+// What a caller has shown.
+struct Credentials {
+  std::string address;  // An IP address.
+  std::optional<absl::string_view> token;
+  std::vector<std::string> certificate_names;  // Of a certificate that TLS has verified.
+};
+
+// Who may do what, whichever way they come in. It has the TLS files, the tokens and the audit log,
+// and a thread that looks every second for changes in the first two. Thread-safe.
+class AccessControl {
+ public:
+  static absl::StatusOr<std::unique_ptr<AccessControl>> Open(const AccessOptions& options,
+                                                             std::function<absl::Time()> clock);
+  ~AccessControl();
+
+  // The start of an audit entry, if the caller has any one of `wanted`. Otherwise Unauthenticated
+  // or PermissionDenied, which is audited. It never waits.
+  absl::StatusOr<AuditEntry> Admit(const Credentials& shown, absl::string_view action,
+                                   Rights wanted) const;
+
+  AuditLog& audit() const { return *audit_; }
+  const TlsFiles* tls() const { return tls_.get(); }  // Null without TLS.
+
+ private:
+  AccessControl() = default;
+
+  absl::Status Judge(const Credentials& shown, Rights wanted, std::string& who) const;
+  void WatchFiles();
+
+  bool anonymous_scoring_ = false;
+  std::unique_ptr<AuditLog> audit_;
+  std::unique_ptr<Identities> identities_;
+  std::unique_ptr<TlsFiles> tls_;
+
+  std::mutex mutex_;  // Guards stopping_.
+  std::condition_variable stop_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_ACCESS_ACCESS_CONTROL_H_

@@ -1,0 +1,92 @@
+#include "server/access/audit_log.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "server/text/json.h"
+#include "server/text/text.h"
+#include "server/text/timestamps.h"
+#include "spdlog/spdlog.h"
+
+namespace sparsecore {
+
+AuditLog::AuditLog(std::unique_ptr<LineFile> file, std::function<absl::Time()> clock)
+    : clock_(std::move(clock)), file_(std::move(file)) {}
+
+absl::StatusOr<std::unique_ptr<AuditLog>> AuditLog::Open(const std::string& path,
+                                                         std::function<absl::Time()> clock) {
+  std::unique_ptr<LineFile> file;
+  if (!path.empty()) {
+    SC_ASSIGN_OR_RETURN(file, LineFile::Open(path));
+  }
+  return std::unique_ptr<AuditLog>(new AuditLog(std::move(file), std::move(clock)));
+}
+
+AuditLog::~AuditLog() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  work_.notify_one();
+  thread_.join();
+}
+
+void AuditLog::Record(const AuditEntry& entry, const absl::Status& outcome) {
+  Write(entry, {clock_(), 1}, outcome.ok() ? "ok" : "failed", outcome.message());
+}
+
+void AuditLog::Deny(const AuditEntry& entry, absl::string_view reason) {
+  constexpr size_t kMaxDistinct = 256;
+  Denials::key_type key = {entry.who, entry.address, entry.action, std::string(reason)};
+  const std::lock_guard lock(mutex_);
+  if (waiting_.size() >= kMaxDistinct && !waiting_.contains(key)) {
+    key = {"*", "*", "*", "too many different denials to list"};
+  }
+  if (waiting_.empty()) work_.notify_one();
+  ++waiting_.try_emplace(std::move(key), Repeats{clock_()}).first->second.count;
+  ++denials_;
+}
+
+void AuditLog::WriteDenials() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_.wait(lock, [this] { return stopping_ || !waiting_.empty(); });
+    if (waiting_.empty()) return;
+    const Denials denials = std::exchange(waiting_, {});
+    lock.unlock();
+    for (const auto& [key, repeats] : denials) {
+      const auto& [who, address, action, reason] = key;
+      Write({.who = who, .address = address, .action = action}, repeats, "denied", reason);
+    }
+    lock.lock();
+    work_.wait_for(lock, std::chrono::milliseconds(200) * std::max<size_t>(denials.size(), 5),
+                   [this] { return stopping_; });
+  }
+}
+
+void AuditLog::Write(const AuditEntry& entry, const Repeats& repeats, absl::string_view outcome,
+                     absl::string_view error) {
+  const auto text = [](absl::string_view value) {
+    return value.empty() ? Json() : Json(Printable(value));
+  };
+  const std::string line = Dump({{"time", TimeText(repeats.first)},
+                                 {"who", text(entry.who)},
+                                 {"address", text(entry.address)},
+                                 {"action", text(entry.action)},
+                                 {"detail", text(entry.detail)},
+                                 {"outcome", text(outcome)},
+                                 {"error", text(error)},
+                                 {"count", repeats.count}});
+  const std::lock_guard lock(file_mutex_);
+  if (file_ != nullptr) {
+    const absl::Status written = file_->Append(line);
+    outages_.Note(written);
+    if (written.ok()) return;
+    ++failed_writes_;
+  }
+  spdlog::info("audit {}", line);
+}
+
+}  // namespace sparsecore

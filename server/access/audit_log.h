@@ -1,0 +1,91 @@
+#ifndef SPARSECORE_SERVER_ACCESS_AUDIT_LOG_H_
+#define SPARSECORE_SERVER_ACCESS_AUDIT_LOG_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <tuple>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "server/text/line_file.h"
+#include "server/text/outage_log.h"
+
+namespace sparsecore {
+
+// Who did or tried what. None of it may hold a secret.
+struct AuditEntry {
+  // No identity can have these names.
+  static constexpr char kServer[] = "(server)";
+  static constexpr char kAnonymous[] = "(anonymous)";
+
+  std::string who = kServer;
+  std::string address;
+  std::string action;
+  std::string detail;
+};
+
+struct AuditStats {
+  uint64_t denials = 0;
+  uint64_t failed_writes = 0;
+};
+
+// One line of JSON for each change and each denial; docs/access.md lists the keys. What can't be
+// written to the file goes to the server's log. Thread-safe.
+class AuditLog {
+ public:
+  // With an empty `path`, all of it goes to the server's log.
+  static absl::StatusOr<std::unique_ptr<AuditLog>> Open(const std::string& path,
+                                                        std::function<absl::Time()> clock);
+
+  // Writes the denials that are waiting.
+  ~AuditLog();
+
+  // Written when it returns.
+  void Record(const AuditEntry& entry, const absl::Status& outcome);
+
+  // Never waits for the disk, so scoring threads may call it. Repeats become one line with a count,
+  // and a flood is written at a few lines a second.
+  void Deny(const AuditEntry& entry, absl::string_view reason);
+
+  AuditStats stats() const { return {denials_, failed_writes_}; }
+
+ private:
+  struct Repeats {
+    absl::Time first;
+    uint64_t count = 0;
+  };
+  // By who, address, action and reason.
+  using Denials = std::map<std::tuple<std::string, std::string, std::string, std::string>, Repeats>;
+
+  AuditLog(std::unique_ptr<LineFile> file, std::function<absl::Time()> clock);
+
+  void WriteDenials();
+  void Write(const AuditEntry& entry, const Repeats& repeats, absl::string_view outcome,
+             absl::string_view error);
+
+  const std::function<absl::Time()> clock_;
+  std::atomic<uint64_t> denials_ = 0;
+  std::atomic<uint64_t> failed_writes_ = 0;
+
+  std::mutex file_mutex_;  // Guards the next two.
+  const std::unique_ptr<LineFile> file_;
+  OutageLog outages_{"writing the audit log"};
+
+  std::mutex mutex_;  // Guards the next two.
+  Denials waiting_;
+  bool stopping_ = false;
+  std::condition_variable work_;
+
+  std::thread thread_{[this] { WriteDenials(); }};
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_ACCESS_AUDIT_LOG_H_

@@ -1,0 +1,67 @@
+#ifndef SPARSECORE_SERVER_ACCESS_IDENTITIES_H_
+#define SPARSECORE_SERVER_ACCESS_IDENTITIES_H_
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "server/access/rights.h"
+#include "server/text/outage_log.h"
+
+namespace sparsecore {
+
+// Whoever shows one of its tokens, or a verified certificate with one of its names.
+struct Identity {
+  std::string token_file;
+  std::vector<std::string> certificate_names;
+  Rights rights = Rights::kNone;
+};
+
+using IdentitiesByName = std::map<std::string, Identity>;
+
+// Takes in one NAME.KEY=VALUE. An error never quotes the value, in case it is a secret.
+absl::Status SetIdentityKey(absl::string_view setting, IdentitiesByName& identities);
+
+// The tokens in a file, one a line. With two, a sender can move from an old one to a new one.
+absl::StatusOr<std::vector<std::string>> ReadTokenFile(const std::string& path);
+
+// Finds identities by their credentials, as their token files change. Thread-safe.
+class Identities {
+ public:
+  using Named = IdentitiesByName::value_type;
+
+  static absl::StatusOr<std::unique_ptr<Identities>> Open(IdentitiesByName identities);
+
+  // Reads the token files again, and returns the names whose tokens changed. An identity whose file
+  // is gone or broken has none. Only one thread may call it.
+  std::vector<std::string> Reload();
+
+  bool empty() const { return identities_.empty(); }
+
+  // Null if there is none.
+  const Named* FindByToken(absl::string_view token) const;
+  const Named* FindByCertificate(std::span<const std::string> names) const;
+
+ private:
+  using Tokens = std::map<const Named*, std::vector<std::string>>;
+
+  explicit Identities(IdentitiesByName identities) : identities_(std::move(identities)) {}
+
+  // Fills in what it can, and returns the first failure.
+  absl::Status ReadTokens(Tokens& tokens) const;
+
+  const IdentitiesByName identities_;
+  OutageLog outages_{"reloading tokens"};
+  mutable std::mutex mutex_;  // Guards tokens_.
+  Tokens tokens_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_ACCESS_IDENTITIES_H_

@@ -1,0 +1,61 @@
+#include "server/findings/ecs.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "server/text/explanation.h"
+#include "server/text/text.h"
+#include "server/text/timestamps.h"
+
+namespace sparsecore {
+
+std::string Headline(const v1::Finding& finding) {
+  return Printable(absl::StrCat(finding.kind(), finding.source().empty() ? "" : " from ",
+                                finding.source(), ", ", finding.count(),
+                                finding.count() == 1 ? " event" : " events"));
+}
+
+std::string EcsJson(const v1::Finding& finding) {
+  const v1::ScoreResult& result = finding.result();
+  return Dump(
+      {{"@timestamp", TimeText(finding.start())},
+       {"ecs", {{"version", "8.11.0"}}},
+       {"message", Headline(finding)},
+       {"event",
+        {{"kind", "alert"},
+         {"category", Json::array({"intrusion_detection"})},
+         {"type", Json::array({"info"})},
+         {"dataset", "sparsecore.findings"},
+         {"id", finding.id()},
+         {"sequence", finding.sequence()},
+         {"start", TimeText(finding.start())},
+         {"end", TimeText(finding.end())},
+         {"original", finding.original()},
+         {"reason", ExplanationText(result)},
+         {"risk_score", AsScoreJson(finding.risk())},
+         {"risk_score_norm", std::round(finding.risk() * 1e4) / 100}}},
+       {"rule", {{"name", finding.kind()}, {"version", absl::StrCat(result.model_version())}}},
+       {"observer", {{"product", "SparseCore"}, {"type", "ids"}}},
+       {"sparsecore",
+        {{"source", finding.source().empty() ? Json() : Json(finding.source())},
+         {"count", finding.count()},
+         {"event_id", result.id()},
+         {"event_time", finding.has_event_time() ? Json(TimeText(finding.event_time())) : Json()},
+         {"score", AsScoreJson(result.score())},
+         {"novelty", AsScoreJson(result.novelty())},
+         {"unknown_kind", result.unknown_kind()},
+         {"reasons", ExplanationJson(result)["reasons"]}}}});
+}
+
+std::string EcsSyslog(const v1::Finding& finding) {
+  constexpr int kLocal0Warning = 16 * 8 + 4;
+  std::array<char, 256> host = {'-'};
+  gethostname(host.data(), host.size() - 1);
+  return absl::StrCat("<", kLocal0Warning, ">1 ", TimeText(finding.start()), " ", host.data(),
+                      " sparsecore - finding - ", EcsJson(finding));
+}
+
+}  // namespace sparsecore

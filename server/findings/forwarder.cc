@@ -1,0 +1,82 @@
+#include "server/findings/forwarder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "rocksdb/write_batch.h"
+#include "server/findings/finding_keys.h"
+#include "server/text/outage_log.h"
+
+namespace sparsecore {
+
+Forwarder::Forwarder(std::string name, const FindingLog& log, Database& database, Send send,
+                     uint64_t place)
+    : name_(std::move(name)),
+      log_(log),
+      database_(database),
+      send_(std::move(send)),
+      place_(place) {}
+
+absl::StatusOr<std::unique_ptr<Forwarder>> Forwarder::Start(const std::string& name,
+                                                            const FindingLog& log,
+                                                            Database& database, Send send) {
+  SC_ASSIGN_OR_RETURN(const uint64_t place,
+                      ReadNumber(database, kSentFindingPrefix + name, log.last()));
+  return std::unique_ptr<Forwarder>(
+      new Forwarder(name, log, database, std::move(send), std::min(place, log.last())));
+}
+
+Forwarder::~Forwarder() {
+  {
+    const std::lock_guard lock(mutex_);
+    deadline_ = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  }
+  stop_.notify_one();
+  thread_.join();
+}
+
+OutputStats Forwarder::stats() const {
+  const uint64_t place = place_;
+  return {name_, sent_, missed_, failures_, log_.last() - place};
+}
+
+void Forwarder::Run() {
+  OutageLog outages("sending findings to " + name_);
+  std::unique_lock lock(mutex_);
+  while (!deadline_ || (place_ < log_.last() && std::chrono::steady_clock::now() < *deadline_)) {
+    lock.unlock();
+    SavePlace();
+    const absl::Status status = SendPage(absl::Milliseconds(100));
+    outages.Note(status);
+    lock.lock();
+    if (status.ok()) continue;
+    ++failures_;
+    if (deadline_) break;
+    stop_.wait_for(lock, std::chrono::seconds(1), [this] { return deadline_.has_value(); });
+  }
+  SavePlace();
+}
+
+absl::Status Forwarder::SendPage(absl::Duration patience) {
+  SC_ASSIGN_OR_RETURN(const FindingLog::Page page, log_.ReadAfter(place_, patience));
+  const auto skip_to = [this](uint64_t place) { missed_ += place - place_.exchange(place); };
+  for (const v1::Finding& finding : page.findings) {
+    skip_to(finding.sequence() - 1);
+    SC_RETURN_IF_ERROR(send_(finding));
+    ++sent_;
+    ++place_;
+  }
+  skip_to(page.through);
+  return absl::OkStatus();
+}
+
+void Forwarder::SavePlace() {
+  if (saved_place_ == place_) return;
+  rocksdb::WriteBatch batch;
+  batch.Put(kSentFindingPrefix + name_, absl::StrCat(place_.load()));
+  // If it fails, the worst is that a restart sends some again.
+  database_.Commit(batch).IgnoreError();
+  saved_place_ = place_;
+}
+
+}  // namespace sparsecore

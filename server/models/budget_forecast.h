@@ -1,0 +1,34 @@
+#ifndef SPARSECORE_SERVER_MODELS_BUDGET_FORECAST_H_
+#define SPARSECORE_SERVER_MODELS_BUDGET_FORECAST_H_
+
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "proto/detection.pb.h"
+#include "server/models/model_registry.h"
+
+namespace sparsecore {
+
+// What the store's budget comes to for its live version. Working that out takes the model and its
+// guard set, so the answer is kept until one of the three changes. Thread-safe.
+class BudgetForecast {
+ public:
+  explicit BudgetForecast(ModelRegistry& registry) : registry_(registry) {}
+
+  // All but `events_per_second`.
+  absl::StatusOr<v1::BudgetReport> Get();
+
+ private:
+  // For the budget that `report` has.
+  absl::Status WorkOut(const v1::ModelVersion& info, v1::BudgetReport& report) const;
+
+  ModelRegistry& registry_;
+  std::mutex mutex_;  // Guards what follows.
+  std::string basis_;
+  v1::BudgetReport report_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_MODELS_BUDGET_FORECAST_H_

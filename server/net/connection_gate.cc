@@ -1,0 +1,110 @@
+#include "server/net/connection_gate.h"
+
+#include <sys/stat.h>
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "engine/base/status.h"
+#include "server/net/sockets.h"
+#include "server/net/subnet.h"
+
+namespace sparsecore {
+namespace {
+
+// Sockets that others own. gRPC does not tell when it closes one, but its descriptor then names
+// another file, or none.
+class LentSockets {
+ public:
+  void Add(int descriptor) { files_[descriptor] = FileOf(descriptor); }
+
+  size_t CountOpen() {
+    std::erase_if(files_, [](const auto& lent) { return FileOf(lent.first) != lent.second; });
+    return files_.size();
+  }
+
+  bool HasFewerThan(size_t limit) { return files_.size() < limit || CountOpen() < limit; }
+
+ private:
+  using File = std::pair<dev_t, ino_t>;
+
+  static File FileOf(int descriptor) {
+    struct stat file {};
+    return fstat(descriptor, &file) == 0 ? File(file.st_dev, file.st_ino) : File();
+  }
+
+  std::map<int, File> files_;
+};
+
+class AsioGate final : public ConnectionGate {
+ public:
+  AsioGate(Address address, size_t max_connections)
+      : address_(std::move(address)), max_connections_(max_connections) {}
+  ~AsioGate() override { Close(); }
+
+  absl::Status Listen(absl::string_view flag) {
+    SC_ASSIGN_OR_RETURN(acceptors_, BindTcp(io_, address_, flag));
+    return absl::OkStatus();
+  }
+
+  void Open(std::function<void(int)> take) override {
+    for (Tcp::acceptor& acceptor : acceptors_) {
+      AcceptAll(acceptor, [this, take](Tcp::socket socket, const std::string& peer) {
+        asio::error_code error;
+        socket.set_option(Tcp::no_delay(true), error);
+        if (!error) socket.native_non_blocking(true, error);
+        if (!error && Admit(socket.native_handle(), peer)) take(socket.release(error));
+      });
+    }
+    thread_ = std::thread([this] { io_.run(); });
+  }
+
+  void Close() override {
+    io_.stop();
+    if (thread_.joinable()) thread_.join();
+    acceptors_.clear();
+  }
+
+  Address address() const override { return address_; }
+
+  ConnectionStats stats() override {
+    const std::lock_guard lock(mutex_);
+    return {.open = local_.CountOpen() + remote_.CountOpen(), .refused = refused_};
+  }
+
+ private:
+  bool Admit(int descriptor, const std::string& peer) {
+    const std::lock_guard lock(mutex_);
+    LentSockets& sockets = IsLoopback(peer) ? local_ : remote_;
+    if (!sockets.HasFewerThan(max_connections_)) {
+      ++refused_;
+      return false;
+    }
+    sockets.Add(descriptor);
+    return true;
+  }
+
+  Address address_;
+  const size_t max_connections_;
+  asio::io_context io_{1};
+  std::list<Tcp::acceptor> acceptors_;
+  std::thread thread_;
+
+  std::mutex mutex_;  // Guards what follows.
+  LentSockets local_;
+  LentSockets remote_;
+  uint64_t refused_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ConnectionGate>> ConnectionGate::Bind(const Address& address,
+                                                                     absl::string_view flag,
+                                                                     size_t max_connections) {
+  auto gate = std::make_unique<AsioGate>(address, max_connections);
+  SC_RETURN_IF_ERROR(gate->Listen(flag));
+  return gate;
+}
+
+}  // namespace sparsecore

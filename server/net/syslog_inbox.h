@@ -1,0 +1,52 @@
+#ifndef SPARSECORE_SERVER_NET_SYSLOG_INBOX_H_
+#define SPARSECORE_SERVER_NET_SYSLOG_INBOX_H_
+
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "server/net/syslog_listener.h"
+
+namespace sparsecore {
+
+// Messages that have been read, and the thread that delivers them. Thread-safe.
+class SyslogInbox {
+ public:
+  using Deliver = std::function<void(std::vector<SyslogMessage>)>;
+
+  // `on_room` is called on that thread whenever it has emptied a full inbox.
+  SyslogInbox(const SyslogOptions& options, Deliver deliver, std::function<void()> on_room);
+  ~SyslogInbox() { Close(); }
+
+  // Takes it even when full, since a read can't be given back.
+  void Add(SyslogMessage message);
+  bool full() const;
+
+  // Delivers what is left.
+  void Close();
+
+ private:
+  void Run();
+  bool IsFull() const;  // Needs mutex_.
+
+  const size_t max_messages_;
+  const size_t max_bytes_;
+  const Deliver deliver_;
+  const std::function<void()> on_room_;
+
+  mutable std::mutex mutex_;  // Guards what follows.
+  std::condition_variable work_;
+  std::vector<SyslogMessage> waiting_;
+  size_t bytes_ = 0;
+  bool closing_ = false;
+
+  std::thread thread_{[this] { Run(); }};
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_NET_SYSLOG_INBOX_H_

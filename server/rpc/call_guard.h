@@ -1,0 +1,41 @@
+#ifndef SPARSECORE_SERVER_RPC_CALL_GUARD_H_
+#define SPARSECORE_SERVER_RPC_CALL_GUARD_H_
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "grpcpp/server_context.h"
+#include "server/access/audit_log.h"
+#include "server/access/rights.h"
+
+namespace sparsecore {
+
+class AccessControl;
+
+// Every RPC but health and reflection passes through here first. `call` is the RPC's name. A copy
+// is as good as the original. Thread-safe.
+class CallGuard {
+ public:
+  // Lets everyone in and records nothing: for whoever could open the store themselves.
+  CallGuard() = default;
+  explicit CallGuard(const AccessControl& access) : access_(&access) {}
+
+  // See AccessControl::Admit().
+  absl::StatusOr<AuditEntry> Admit(const grpc::ServerContext& context, absl::string_view call,
+                                   Rights wanted) const;
+
+  // Runs `handler` for a caller with any one of those rights.
+  grpc::Status Run(const grpc::ServerContext& context, absl::string_view call, Rights wanted,
+                   absl::FunctionRef<absl::Status()> handler) const;
+
+  // The same, and audits the outcome. `handler` says what it is changing in the entry's `detail`.
+  grpc::Status Change(const grpc::ServerContext& context, absl::string_view call, Rights wanted,
+                      absl::FunctionRef<absl::Status(AuditEntry&)> handler) const;
+
+ private:
+  const AccessControl* access_ = nullptr;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_RPC_CALL_GUARD_H_

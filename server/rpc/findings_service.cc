@@ -1,0 +1,88 @@
+#include "server/rpc/findings_service.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "engine/base/status.h"
+#include "server/findings/ecs.h"
+#include "server/findings/finding_log.h"
+#include "server/findings/mutes.h"
+#include "server/text/timestamps.h"
+
+namespace sparsecore {
+
+grpc::Status FindingsService::WatchFindings(grpc::ServerContext* context,
+                                            const v1::WatchFindingsRequest* request,
+                                            grpc::ServerWriter<v1::WatchFindingsResponse>* writer) {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
+    const uint64_t last = findings_.log().last();
+    const uint64_t after = request->has_after() ? request->after() : last;
+    if (after > last) {
+      return absl::OutOfRangeError(
+          absl::StrCat("this server's findings only go up to ", last, ", so ", after,
+                       " is from another store; start again from 0, or from now"));
+    }
+    const absl::Cleanup leave = [this] { --watchers_; };
+    if (++watchers_ > kMaxWatchers) {
+      return absl::UnavailableError(
+          absl::StrCat("the server already has its limit of ", kMaxWatchers, " watchers"));
+    }
+    context->AddInitialMetadata("after", absl::StrCat(after));
+    writer->SendInitialMetadata();
+    return Stream(*context, after, *writer);
+  });
+}
+
+absl::Status FindingsService::Stream(const grpc::ServerContext& context, uint64_t place,
+                                     grpc::ServerWriter<v1::WatchFindingsResponse>& writer) {
+  uint64_t last_sent = place;
+  v1::WatchFindingsResponse response;
+  while (!context.IsCancelled()) {
+    if (ending_ && place == findings_.log().last()) {
+      return absl::UnavailableError("the server is shutting down; resume later with `after`");
+    }
+    SC_ASSIGN_OR_RETURN(FindingLog::Page page,
+                        findings_.log().ReadAfter(place, absl::Milliseconds(100)));
+    // A stream may outlive its token.
+    SC_RETURN_IF_ERROR(guard_.Admit(context, "WatchFindings", Rights::kRead).status());
+    missed_ += page.through - place - page.findings.size();
+    place = page.through;
+    for (v1::Finding& finding : page.findings) {
+      response.set_missed(finding.sequence() - 1 - std::exchange(last_sent, finding.sequence()));
+      response.set_ecs(EcsJson(finding));
+      *response.mutable_finding() = std::move(finding);
+      if (!writer.Write(response)) return absl::CancelledError("the caller has gone");
+      ++sent_;
+    }
+  }
+  return absl::CancelledError("the caller has gone");
+}
+
+grpc::Status FindingsService::AddMute(grpc::ServerContext* context,
+                                      const v1::AddMuteRequest* request, v1::Mute* response) {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    SC_ASSIGN_OR_RETURN(*response, findings_.mutes().Add(*request, audit.who, clock_()));
+    audit.detail = absl::StrCat("mute ", response->id(), " of ", MatchText(response->match()),
+                                " until ", TimeText(response->expires()), ": ", response->reason());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status FindingsService::ListMutes(grpc::ServerContext* context,
+                                        const v1::ListMutesRequest* /*request*/,
+                                        v1::ListMutesResponse* response) {
+  return guard_.Run(*context, __func__, Rights::kRead, [&] {
+    const std::vector<v1::Mute> mutes = findings_.mutes().List(clock_());
+    response->mutable_mutes()->Add(mutes.begin(), mutes.end());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status FindingsService::RemoveMute(grpc::ServerContext* context,
+                                         const v1::RemoveMuteRequest* request, v1::Mute* response) {
+  return guard_.Change(*context, __func__, Rights::kAdmin, [&](AuditEntry& audit) {
+    audit.detail = absl::StrCat("mute ", request->id());
+    SC_ASSIGN_OR_RETURN(*response, findings_.mutes().Remove(request->id()));
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace sparsecore

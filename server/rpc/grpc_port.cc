@@ -1,0 +1,102 @@
+#include "server/rpc/grpc_port.h"
+
+#include <mutex>
+#include <utility>
+
+#include "grpc/grpc_security.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/security/server_credentials.h"
+#include "proto/health.pb.h"
+
+namespace sparsecore {
+namespace {
+
+// Has gRPC ask TlsFiles before each handshake. Its own watcher of files would take up a broken
+// renewal, and refuse every connection from then on.
+class ReloadingCredentials final : public grpc::ServerCredentials {
+ public:
+  explicit ReloadingCredentials(const TlsFiles& files) : files_(files) {
+    auto request = GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE;
+    if (files.asks_for_certificate()) request = GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY;
+    if (files.needs_certificate()) {
+      request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+    }
+    credentials_ = grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(request, Fetch, this));
+  }
+  ~ReloadingCredentials() override { grpc_server_credentials_release(credentials_); }
+
+  void SetAuthMetadataProcessor(
+      const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {}
+
+ private:
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    return grpc_server_add_http2_port(server, address.c_str(), credentials_);
+  }
+
+  static grpc_ssl_certificate_config_reload_status Fetch(
+      void* credentials, grpc_ssl_server_certificate_config** config) {
+    auto& self = *static_cast<ReloadingCredentials*>(credentials);
+    const std::shared_ptr<const TlsMaterial> now = self.files_.current();
+    const std::lock_guard lock(self.mutex_);
+    if (std::exchange(self.given_, now) == now) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    const grpc_ssl_pem_key_cert_pair pair = {now->key.c_str(), now->certificate.c_str()};
+    // gRPC aborts without an authority, even when it asks no client for a certificate.
+    const std::string& authority = now->authority.empty() ? now->certificate : now->authority;
+    *config = grpc_ssl_server_certificate_config_create(authority.c_str(), &pair, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+  }
+
+  const TlsFiles& files_;
+  grpc_server_credentials* credentials_ = nullptr;
+  std::mutex mutex_;  // Guards given_.
+  std::shared_ptr<const TlsMaterial> given_;
+};
+
+// These must be chosen before a builder is made.
+grpc::ServerBuilder BuilderWithStandardServices() {
+  grpc::EnableDefaultHealthCheckService(true);
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  return {};
+}
+
+}  // namespace
+
+GrpcPort::GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, int max_request_bytes)
+    : builder_(BuilderWithStandardServices()), gate_(std::move(gate)) {
+  builder_.SetMaxReceiveMessageSize(max_request_bytes);
+  builder_.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  // A connection that says nothing, or whose peer has vanished, gives its place back.
+  builder_.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
+  builder_.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 30 * 60'000);
+  acceptor_ = builder_.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+      tls == nullptr ? grpc::InsecureServerCredentials()
+                     : std::make_shared<ReloadingCredentials>(*tls));
+}
+
+absl::Status GrpcPort::Start() {
+  server_ = builder_.BuildAndStart();
+  if (server_ == nullptr) return absl::InternalError("gRPC did not start; the log says why");
+  gate_->Open([this](int descriptor) {
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    connection.fd = descriptor;
+    acceptor_->HandleNewConnection(&connection);
+  });
+  return absl::OkStatus();
+}
+
+void GrpcPort::SetServing(const std::string& service, bool serving) {
+  server_->GetHealthCheckService()->SetServingStatus(service, serving);
+}
+
+void GrpcPort::Drain() {
+  server_->GetHealthCheckService()->Shutdown();
+  gate_->Close();
+}
+
+void GrpcPort::Stop(absl::Time deadline) { server_->Shutdown(absl::ToChronoTime(deadline)); }
+
+}  // namespace sparsecore

@@ -1,0 +1,47 @@
+#ifndef SPARSECORE_SERVER_RPC_GRPC_PORT_H_
+#define SPARSECORE_SERVER_RPC_GRPC_PORT_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "server/net/connection_gate.h"
+#include "server/net/tls_files.h"
+
+namespace sparsecore {
+
+// One gRPC server on one address, with its TLS, its limits, health and reflection. Compressed
+// requests reach handlers as they came; see RequestBytes.
+class GrpcPort {
+ public:
+  // `tls` may be null, and must outlive it.
+  GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, int max_request_bytes);
+
+  // For registering services, before Start().
+  grpc::ServerBuilder& builder() { return builder_; }
+
+  absl::Status Start();
+  bool started() const { return server_ != nullptr; }
+
+  // Once started. What the health check answers for `service`.
+  void SetServing(const std::string& service, bool serving);
+  // Once started. Takes no more connections, and the health check turns to NOT_SERVING.
+  void Drain();
+  // After that. Waits for the calls under way, and cancels those that are left at `deadline`.
+  void Stop(absl::Time deadline);
+
+  ConnectionGate& gate() const { return *gate_; }
+
+ private:
+  grpc::ServerBuilder builder_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
+  std::unique_ptr<grpc::Server> server_;
+  const std::unique_ptr<ConnectionGate> gate_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_RPC_GRPC_PORT_H_

@@ -1,0 +1,67 @@
+#include "server/text/line_file.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <tuple>
+
+#include "engine/base/status.h"
+
+namespace sparsecore {
+
+absl::StatusOr<std::unique_ptr<LineFile>> LineFile::Open(const std::string& path) {
+  std::unique_ptr<LineFile> file(new LineFile(path));
+  SC_RETURN_IF_ERROR(file->FollowPath());
+  return file;
+}
+
+LineFile::~LineFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+absl::Status LineFile::Append(absl::string_view line) {
+  constexpr int kPipePatienceMillis = 1000;
+  SC_RETURN_IF_ERROR(FollowPath());
+  const std::string text = absl::StrCat(line, "\n");
+  for (ssize_t done = 0; done < std::ssize(text);) {
+    const ssize_t written = write(descriptor_, text.data() + done, text.size() - done);
+    if (written >= 0) {
+      done += written;
+      continue;
+    }
+    pollfd room = {.fd = descriptor_, .events = POLLOUT};
+    if (errno == EAGAIN && poll(&room, 1, kPipePatienceMillis) > 0) continue;
+    absl::Status failure = Failure();
+    // Half a line would spoil the next one too.
+    if (done > 0) std::ignore = ftruncate(descriptor_, lseek(descriptor_, 0, SEEK_CUR) - done);
+    return failure;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LineFile::FollowPath() {
+  struct stat named {};
+  struct stat held {};
+  if (stat(path_.c_str(), &named) == 0 && fstat(descriptor_, &held) == 0 &&
+      named.st_dev == held.st_dev && named.st_ino == held.st_ino) {
+    return absl::OkStatus();
+  }
+  // Without blocking, or a pipe that nobody reads would keep the server from stopping.
+  const int fresh =
+      open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0640);
+  if (fresh < 0) return Failure();
+  if (const int old = std::exchange(descriptor_, fresh); old >= 0) close(old);
+  return absl::OkStatus();
+}
+
+absl::Status LineFile::Failure() const {
+  return absl::FailedPreconditionError(
+      absl::StrCat("can't write to ", path_, ": ", std::generic_category().message(errno),
+                   "; check its directory, its permissions and its disk"));
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,36 @@
+#ifndef SPARSECORE_SERVER_TEXT_LINE_FILE_H_
+#define SPARSECORE_SERVER_TEXT_LINE_FILE_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace sparsecore {
+
+// A file that is only added to, and that may be rotated at any time: renamed, deleted or emptied.
+// Not thread-safe.
+class LineFile {
+ public:
+  // Makes the file if there is none. Only its owner and its group can read it.
+  static absl::StatusOr<std::unique_ptr<LineFile>> Open(const std::string& path);
+  ~LineFile();
+
+  // Adds all of `line` and a newline to the file that has the path now, or none of it.
+  absl::Status Append(absl::string_view line);
+
+ private:
+  explicit LineFile(std::string path) : path_(std::move(path)) {}
+
+  absl::Status FollowPath();
+  absl::Status Failure() const;
+
+  const std::string path_;
+  int descriptor_ = -1;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_TEXT_LINE_FILE_H_

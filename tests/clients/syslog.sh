@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Debian's logger and rsyslog send events, the latter with the recipes in deploy/. The findings must
+# come out, in the file and at another rsyslog.
+#
+#   tests/clients/syslog.sh [SPARSECORE]
+# shellcheck source=tests/clients/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+PATH=$PATH:/usr/sbin
+
+# Starts one on the configuration in standard input, with a socket of that name for logger.
+rsyslog() {
+  {
+    echo "module(load=\"imuxsock\" SysSock.Name=\"$folder/$1.socket\")"
+    cat
+  } >"$1.conf"
+  rsyslogd -n -f "$1.conf" -i "$folder/$1.pid" >"$1.log" 2>&1 &
+  await test -S "$1.socket"
+}
+
+rsyslog siem <<END
+module(load="imtcp")
+input(type="imtcp" address="127.0.0.1" port="0" listenPortFileName="$folder/siem.port")
+template(name="body" type="string" string="%msg%\n")
+if \$app-name == "sparsecore" then action(type="omfile" file="$folder/siem.jsonl" template="body")
+END
+await test -s siem.port
+serve --findings-syslog "tcp://127.0.0.1:$(<siem.port)"
+
+log() { logger --tag sshd --id=4242 "${@:2}" "$(guess "$1")"; }
+
+log 40001 --server 127.0.0.1 --port "$(port udp://)" --udp --rfc3164
+expect_finding 40001 "logger, RFC 3164 over UDP"
+log 40002 --server 127.0.0.1 --port "$(port tcp://)" --tcp --rfc5424=notq
+expect_finding 40002 "logger, RFC 5424 over TCP"
+log 40003 --server 127.0.0.1 --port "$(port tcp://)" --tcp --rfc5424=notq --octet-count
+expect_finding 40003 "logger, with lengths"
+
+recipes=$repository/deploy/shippers
+rsyslog plain < <(sed "s/5514/$(port tcp://)/" "$recipes/rsyslog.conf")
+log 40004 --socket plain.socket
+expect_finding 40004 "rsyslog over TCP"
+
+rsyslog secure < <(sed -e "s/6514/$(port tls://)/; s|/etc/sparsecore|$folder|" \
+  -e 's/target="sparsecore.example"/target="127.0.0.1"/' "$recipes/rsyslog-tls.conf")
+log 40005 --socket secure.socket
+expect_finding 40005 "rsyslog over mutual TLS"
+
+expect_finding 40005 "findings reach rsyslog" siem.jsonl
+cmp <(head -n 5 findings.jsonl) <(head -n 5 siem.jsonl)

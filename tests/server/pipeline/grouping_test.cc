@@ -1,0 +1,94 @@
+#include <set>
+
+#include "engine/base/random.h"
+#include "gmock/gmock.h"
+#include "server/findings/finding_groups.h"
+
+namespace sparsecore {
+namespace {
+
+class FindingGroupsTest : public testing::Test {
+ protected:
+  void Alert(const std::string& source, uint32_t shape = 0, float risk = 0.5F) {
+    const EventId id = {.millis = static_cast<uint64_t>(absl::ToUnixMillis(now_)),
+                        .sequence = alerts_++};
+    groups_.Add({id, source, "novel", shape, risk}, now_,
+                [&](v1::Finding& finding) { finding.set_original(id.ToString()); });
+  }
+
+  void Pass(absl::Duration time) {
+    now_ += time;
+    for (v1::Finding& due : groups_.TakeDue(now_, false)) findings_.push_back(std::move(due));
+  }
+
+  std::vector<uint64_t> Counts() const {
+    std::vector<uint64_t> counts;
+    counts.reserve(findings_.size());
+    for (const v1::Finding& finding : findings_) counts.push_back(finding.count());
+    return counts;
+  }
+
+  FindingGroups groups_{absl::Minutes(5)};
+  absl::Time now_ = absl::FromUnixSeconds(1'700'000'000);
+  uint64_t alerts_ = 0;
+  std::vector<v1::Finding> findings_;
+};
+
+TEST_F(FindingGroupsTest, TheFirstIsAtOnceAndAStormSlowsToOneAWindow) {
+  for (int second = 0; second < 1000; ++second) {
+    Alert("plc7");
+    Pass(absl::Seconds(1));
+  }
+  Pass(absl::Minutes(5));
+  EXPECT_THAT(Counts(), testing::ElementsAre(1, 1, 3, 16, 64, 256, 300, 300, 59));
+  EXPECT_EQ(groups_.size(), 0);
+}
+
+TEST_F(FindingGroupsTest, NewWordingIsNotHiddenInAStormButHasOnlySoManyGroups) {
+  for (int repeat = 0; repeat < 100; ++repeat) Alert("plc7", 1);
+  Alert("plc7", 2);
+  Pass(absl::ZeroDuration());
+  EXPECT_THAT(Counts(), testing::ElementsAre(1, 1));
+  for (uint32_t shape = 3; shape < 100; ++shape) Alert("plc7", shape);
+  EXPECT_EQ(groups_.size(), FindingGroups::kMaxShapes);
+}
+
+TEST_F(FindingGroupsTest, AFindingShowsItsRiskiestAlertAndSamplesAllOfThem) {
+  for (int index = 0; index <= 10'000; ++index) Alert("plc7", 0, index == 77 ? 0.9F : 0.5F);
+  Pass(absl::Seconds(1));
+  const v1::Finding& finding = findings_.at(1);
+  EXPECT_EQ(EventId::Parse(finding.original())->sequence, 77);
+  EXPECT_EQ(finding.risk(), 0.9F);
+  EXPECT_LE(finding.event_ids_size(), FindingGroups::kMaxEventIds);
+  EXPECT_GT(EventId::Parse(*finding.event_ids().rbegin())->sequence, 9800);
+}
+
+TEST_F(FindingGroupsTest, MadeUpSourcesShareOneGroupAndLeaveOthersTheirs) {
+  Alert("plc7");
+  for (int index = 0; index < 10'000; ++index) Alert(std::to_string(index));
+  Alert("plc7");
+  EXPECT_EQ(groups_.size(), FindingGroups::kMaxGroups + 1);
+  findings_ = groups_.TakeDue(now_, /*flush=*/true);
+  EXPECT_EQ(std::ranges::count(findings_, "plc7", &v1::Finding::source), 2);
+  EXPECT_EQ(std::ranges::count(findings_, "*", &v1::Finding::source), 2);
+}
+
+TEST_F(FindingGroupsTest, EveryAlertIsCountedOnceWhateverTheClockDoes) {
+  Random random(3);
+  for (int step = 0; step < 5000; ++step) {
+    Alert(std::to_string(random.Below(5)), random.Below(12));
+    if (random.Below(20) == 0) Pass(absl::Seconds(static_cast<int>(random.Below(500)) - 200));
+  }
+  Pass(absl::ZeroDuration());
+  Pass(absl::Minutes(5));
+  uint64_t counted = 0;
+  std::set<std::string> ids;
+  for (const v1::Finding& finding : findings_) {
+    counted += finding.count();
+    for (const std::string& id : finding.event_ids()) EXPECT_TRUE(ids.insert(id).second);
+  }
+  EXPECT_EQ(counted, alerts_);
+}
+
+}  // namespace
+}  // namespace sparsecore
