@@ -25,6 +25,19 @@ bool IsCarrier(absl::string_view format) {
          format == formats::kKeyValue;
 }
 
+// Whether a device chose the line's names, so that "source" and "label" mean what it likes.
+bool HasDeviceHeader(const ParsedLine& line) {
+  return line.syslog.has_value() || line.format == formats::kCef || line.format == formats::kLeef ||
+         line.format == formats::kAuditd;
+}
+
+// Behind such a header, only a name that the operator chose gives the source or the label.
+Role RoleBehindHeader(absl::string_view name, Role usual) {
+  if (usual == Role::kSource && IsNamed(name, "source")) return Role::kFeature;
+  if (usual == Role::kLabel && IsNamed(name, "label")) return Role::kIgnored;
+  return usual;
+}
+
 // Among pairs, "time=12" is how long something took.
 bool IsDuration(absl::string_view value, int64_t micros) {
   constexpr int64_t kEarliestEpochMicros = int64_t{100'000'000} * 1'000'000;  // In 1973.
@@ -41,7 +54,8 @@ size_t CharacterBoundary(absl::string_view text, size_t at) {
 
 class EventParser::Impl {
  public:
-  absl::Status Parse(const Record& record, const ParserSettings& settings, Event& event) {
+  absl::Status Parse(const Record& record, const ParserSettings& settings, Event& event,
+                     SenderHears sender) {
     event.format = formats::kFields;
     event.fields.Clear();
     event.time_micros.reset();
@@ -51,7 +65,8 @@ class EventParser::Impl {
     event.parser_version = settings.version;
     own_time_.reset();
     own_source_.clear();
-    in_devices_format_ = in_pairs_ = false;
+    in_devices_format_ = in_pairs_ = behind_header_ = origin_is_final_ = false;
+    beyond_mending_ = sender == SenderHears::kNothing;
     source_maker_.Start(settings.source_rules);
 
     if (record.byte_size() > kMaxRecordBytes) {
@@ -91,12 +106,14 @@ class EventParser::Impl {
       Role role = roles.Of(field.name);
       if (dialect != nullptr) role = RoleIn(*dialect, source_is_own, field.name, role);
       if (role != Role::kLabel) source_maker_.NoteField(field);
+      if (behind_header_) role = RoleBehindHeader(field.name, role);
       if (role == Role::kMessage) first_message = std::min(first_message, i);
       SC_RETURN_IF_ERROR(role == Role::kFeature ? AddField(field, event)
                                                 : SetRole(role, field, roles.settings(), event));
     }
     for (size_t i = first_message; i < record.size(); ++i) {
       if (roles.Of(Trim(record[i].name)) != Role::kMessage) continue;
+      beyond_mending_ = true;
       SC_RETURN_IF_ERROR(AddLine(Trim(record[i].value), roles, depth, event));
     }
     return absl::OkStatus();
@@ -117,12 +134,11 @@ class EventParser::Impl {
     }
     ParsedLine& parsed = parsed_lines_[depth];
     SC_RETURN_IF_ERROR(line_parser_.Parse(line, event.parser_version, parsed));
+    behind_header_ = behind_header_ || HasDeviceHeader(parsed);
     // A header is no feature: a file has less of it than the wire, and each relay writes its own.
     if (parsed.syslog.has_value()) {
       NoteFormat(formats::kSyslog, event);
-      NoteOrigin(parsed.syslog->time_micros, parsed.syslog->host);
-      source_maker_.NoteField({"syslog.host", parsed.syslog->host});
-      source_maker_.NoteField({"syslog.app", parsed.syslog->app});
+      if (!origin_is_final_) NoteHeader(*parsed.syslog);
     }
     if (parsed.format != formats::kText) {
       NoteFormat(parsed.format, event);
@@ -138,6 +154,13 @@ class EventParser::Impl {
     source_maker_.NoteFormat(format);
   }
 
+  void NoteHeader(const SyslogMessage& header) {
+    NoteOrigin(header.time_micros, header.host);
+    source_maker_.NoteField({"syslog.host", header.host});
+    source_maker_.NoteField({kSyslogAppField, header.app});
+    origin_is_final_ = header.HasRealTag();
+  }
+
   // What is further inside was written nearer to the device, and wins.
   void NoteOrigin(std::optional<int64_t> time_micros, absl::string_view source) {
     if (time_micros.has_value()) own_time_ = time_micros;
@@ -147,23 +170,28 @@ class EventParser::Impl {
 
   // The first field to claim a role keeps it.
   absl::Status SetRole(Role role, Field field, const ParserSettings& settings, Event& event) {
+    // Nobody can mend what a device writes, so one bad value must not cost the event its score.
+    const bool lenient = settings.version > 1 && (in_devices_format_ || beyond_mending_);
     if (role == Role::kLabel && !event.attack.has_value()) {
       if (field.value.size() > kMaxLabelBytes) {
+        if (lenient) return absl::OkStatus();  // No label is a feature.
         return PastLimitError(absl::StrCat("the label ", QuoteForError(field.value)),
                               kMaxLabelBytes, "bytes", "name another field with --label-field");
       }
       event.attack = ParseLabel(field.value);
     } else if (role == Role::kTime && in_devices_format_) {
-      // Nobody can mend what a device writes, so its bad time must not cost the event its score.
       const std::optional<int64_t> micros = TryTimestamp(field.value, settings.date_order);
       if (!micros.has_value() || (in_pairs_ && IsDuration(field.value, *micros))) {
         return AddField(field, event);
       }
       if (!event.time_micros.has_value()) event.time_micros = micros;
     } else if (role == Role::kTime && !event.time_micros.has_value()) {
-      SC_ASSIGN_OR_RETURN(event.time_micros, ParseTimestamp(field.value, settings.date_order));
+      const absl::StatusOr<int64_t> micros = ParseTimestamp(field.value, settings.date_order);
+      if (!micros.ok()) return lenient ? AddField(field, event) : micros.status();
+      event.time_micros = *micros;
     } else if (role == Role::kSource && event.source.empty()) {
       if (field.value.size() > kMaxSourceBytes) {
+        if (lenient) return AddField(field, event);
         return PastLimitError(absl::StrCat("the source ", QuoteForError(field.value)),
                               kMaxSourceBytes, "bytes", "name another field with --source-field");
       }
@@ -214,6 +242,9 @@ class EventParser::Impl {
   std::string own_source_;
   bool in_devices_format_ = false;  // In, or wrapped in, any but plain JSON and fields.
   bool in_pairs_ = false;
+  bool behind_header_ = false;    // See HasDeviceHeader().
+  bool origin_is_final_ = false;  // A header with a real tag was read; later ones are content.
+  bool beyond_mending_ = false;   // Inside a message, or from a sender that hears no error.
   SourceMaker source_maker_;
 
   LineParser line_parser_;
@@ -226,9 +257,9 @@ class EventParser::Impl {
 EventParser::EventParser() : impl_(std::make_unique<Impl>()) {}
 EventParser::~EventParser() = default;
 
-absl::Status EventParser::Parse(const Record& record, const ParserSettings& settings,
-                                Event& event) {
-  return impl_->Parse(record, settings, event);
+absl::Status EventParser::Parse(const Record& record, const ParserSettings& settings, Event& event,
+                                SenderHears sender) {
+  return impl_->Parse(record, settings, event, sender);
 }
 
 }  // namespace sparsecore

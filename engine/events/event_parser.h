@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_ENGINE_EVENTS_EVENT_PARSER_H_
 #define SPARSECORE_ENGINE_EVENTS_EVENT_PARSER_H_
 
+#include <cstdint>
 #include <memory>
 
 #include "absl/status/status.h"
@@ -10,6 +11,9 @@
 
 namespace sparsecore {
 
+// Whether whoever sent a record learns that it was refused. A syslog or OTLP sender does not.
+enum class SenderHears : uint8_t { kErrors, kNothing };
+
 // Turns records into events. It keeps buffers and no other state: a record and the settings decide
 // the event. Not thread-safe; give each thread its own.
 class EventParser {
@@ -18,8 +22,11 @@ class EventParser {
   ~EventParser();
 
   // Overwrites `event`. Fails with InvalidArgument, naming the field and the remedy, if the record
-  // is past a limit or its time can't be read.
-  absl::Status Parse(const Record& record, const ParserSettings& settings, Event& event);
+  // is past a limit or its time can't be read. From parser version 2, a value that can't play its
+  // role is no error in a device's format, inside a message, or if the sender hears nothing.
+  // `sender` changes no event that parses either way.
+  absl::Status Parse(const Record& record, const ParserSettings& settings, Event& event,
+                     SenderHears sender = SenderHears::kErrors);
 
  private:
   class Impl;

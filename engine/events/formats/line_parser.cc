@@ -6,6 +6,7 @@
 #include "absl/strings/strip.h"
 #include "engine/base/status.h"
 #include "engine/events/event_format.h"
+#include "engine/events/formats/pair_scanner.h"
 #include "engine/events/formats/splitters.h"
 #include "engine/events/limits.h"
 #include "engine/events/values/text.h"
@@ -26,6 +27,15 @@ bool StartsAsProse(absl::string_view line) {
   return line[end] == ' ' && (end > kLongestMonth || !day_follows);
 }
 
+// A relay takes the first word of a line with no header for its tag, even if that is a pair.
+void PutBackFirstPair(SyslogMessage& syslog, std::string& mended_body) {
+  if (KeySize(syslog.app) == 0) return;
+  mended_body.clear();
+  absl::StrAppend(&mended_body, syslog.app, " ", syslog.body);
+  syslog.body = Trim(mended_body);
+  syslog.app = {};
+}
+
 }  // namespace
 
 absl::Status LineParser::Parse(absl::string_view line, uint32_t version, ParsedLine& parsed) {
@@ -42,7 +52,10 @@ absl::Status LineParser::Parse(absl::string_view line, uint32_t version, ParsedL
     parsed.format = formats::kText;
   } else {
     parsed.syslog = ParseSyslog(line);
-    if (parsed.syslog.has_value()) body = parsed.syslog->body;
+    if (parsed.syslog.has_value()) {
+      PutBackFirstPair(*parsed.syslog, parsed.mended_body);
+      body = parsed.syslog->body;
+    }
     SC_ASSIGN_OR_RETURN(parsed.format,
                         Split(body, parsed.syslog ? parsed.syslog->app : "", parsed.fields));
   }
@@ -78,14 +91,19 @@ absl::StatusOr<absl::string_view> LineParser::Split(absl::string_view body, absl
 }
 
 // Free text gets its tag back as RFC 3164 writes it, so that it reads the same under either header
-// and with none. The featuriser masks the process id.
+// and with none. The featuriser masks the process id. Pairs get the tag as a field, as a firewall
+// may write its action there. The other formats say for themselves what happened.
 void LineParser::FinishSyslog(const SyslogMessage& syslog, ParsedLine& parsed) {
   AddStructuredData(syslog.structured_data, parsed.fields, scratch_);
-  if (parsed.format != formats::kText) return;
-  parsed.format = formats::kSyslog;
+  const bool is_pairs = parsed.format == formats::kKeyValue;
+  if (!is_pairs && parsed.format != formats::kText) return;
+  if (!is_pairs) parsed.format = formats::kSyslog;
   if (!syslog.id.empty()) parsed.fields.Add("msgid", syslog.id);
-  // A relay takes a device's count of messages for its tag.
-  if (std::ranges::all_of(syslog.app, absl::ascii_isdigit)) return;
+  if (!syslog.HasRealTag()) return;
+  if (is_pairs) {
+    parsed.fields.Add(kSyslogAppField, syslog.app);
+    return;
+  }
 
   std::string& text = parsed.tagged_text;
   text.assign(syslog.app.data(), syslog.app.size());

@@ -20,6 +20,7 @@ struct ParsedLine {
   Record fields;
   absl::string_view text;   // What no parser reads.
   std::string tagged_text;  // Holds `text` if that is not a piece of the line.
+  std::string mended_body;  // Likewise the header's `body`.
 };
 
 // Picks the parser for each line. Not thread-safe.

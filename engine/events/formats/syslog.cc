@@ -1,6 +1,7 @@
 #include "engine/events/formats/syslog.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -99,11 +100,12 @@ bool IsHostByte(char c) {
   return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || c == ':';
 }
 
-// Programs that write their own files put one of these where syslog has the host.
-bool IsLogLevel(absl::string_view word) {
-  static constexpr absl::string_view kLevels[] = {"trace",   "debug", "info",  "notice",  "warn",
-                                                  "warning", "error", "fatal", "critical"};
-  return absl::c_any_of(kLevels, [word](absl::string_view level) { return IsNamed(word, level); });
+// Programs and firewalls put one of these where syslog has the host.
+bool IsLevelOrAction(absl::string_view word) {
+  static constexpr absl::string_view kWords[] = {
+      "trace",  "debug", "info",   "notice", "warn",  "warning", "error", "fatal", "critical",
+      "accept", "allow", "permit", "pass",   "block", "deny",    "drop",  "reject"};
+  return absl::c_any_of(kWords, [word](absl::string_view listed) { return IsNamed(word, listed); });
 }
 
 // An address, or a name such as plc7 or hmi.plant.
@@ -114,26 +116,46 @@ bool IsNoWordOfASentence(absl::string_view word) {
          (count('.') > 0 || std::ranges::any_of(word, absl::ascii_isdigit));
 }
 
+bool StartsWithProductHeader(absl::string_view text) {
+  return absl::StartsWith(text, "CEF:") || absl::StartsWith(text, "LEEF:") ||
+         absl::StartsWith(text, ": %");
+}
+
 bool StartsWithTagOrFields(absl::string_view text) {
   SyslogMessage unused;
-  for (const absl::string_view start : {"{\"", "CEF:", "LEEF:", ": %"}) {
-    if (absl::StartsWith(text, start)) return true;
-  }
+  if (absl::StartsWith(text, "{\"") || StartsWithProductHeader(text)) return true;
   if (KeySize(text) == 0) return ConsumeTag(text, unused);
   PairScanner scanner(text, {});
   PairScanner::Pair pair;
   return scanner.Next(pair) && scanner.Next(pair);
 }
 
+// Any program may start its lines with an ISO time, and go on with "Login failed: ...". So a plain
+// word needs a tag after it, and two more signs of a syslog daemon's file.
+bool IsHostAfterBareTime(absl::string_view time, absl::string_view word, absl::string_view after) {
+  if (IsNoWordOfASentence(word) || StartsWithProductHeader(after))
+    return StartsWithTagOrFields(after);
+  SyslogMessage tag;
+  if (!ConsumeTag(after, tag)) return false;
+  absl::string_view zone = time.substr(time.find_last_of("+-"));
+  const std::array signs = {ConsumePattern(zone, "+00:00") || ConsumePattern(zone, "-00:00"),
+                            absl::ascii_islower(word.front()), !tag.process.empty()};
+  return std::ranges::count(signs, true) >= 2;
+}
+
 // Many senders leave the host out, so a word is one only if it or what follows says so.
-bool ConsumeHost(absl::string_view& rest, bool surely_syslog, SyslogMessage& message) {
+// `bare_time` is the ISO time before it if nothing else shows the line to be syslog, or else empty.
+bool ConsumeHost(absl::string_view& rest, absl::string_view bare_time, SyslogMessage& message) {
   const absl::string_view word = LeadingRun(rest, IsHostByte);
   absl::string_view after = rest.substr(word.size());
-  if (word.empty() || word.back() == ':' || !absl::ConsumePrefix(&after, " ") || IsLogLevel(word)) {
+  if (word.empty() || word.back() == ':' || !absl::ConsumePrefix(&after, " ") ||
+      IsLevelOrAction(word)) {
     return false;
   }
   SkipSpaces(after);
-  if (!(surely_syslog && IsNoWordOfASentence(word)) && !StartsWithTagOrFields(after)) return false;
+  const bool is_host = bare_time.empty() ? IsNoWordOfASentence(word) || StartsWithTagOrFields(after)
+                                         : IsHostAfterBareTime(bare_time, word, after);
+  if (!is_host) return false;
   if (word != "-") message.host = word;
   rest = absl::StripPrefix(after, ": ");
   return true;
@@ -141,12 +163,14 @@ bool ConsumeHost(absl::string_view& rest, bool surely_syslog, SyslogMessage& mes
 
 std::optional<SyslogMessage> ParseRfc3164(absl::string_view rest, bool has_priority) {
   SyslogMessage message;
+  const absl::string_view start = rest;
   const bool has_bsd_time = ConsumeBsdTime(rest, message);
   bool has_host = false;
   if (has_bsd_time || ConsumeIsoTime(rest, message)) {
+    const absl::string_view time = start.substr(0, start.size() - rest.size());
     absl::ConsumePrefix(&rest, ":");
     SkipSpaces(rest);
-    has_host = ConsumeHost(rest, has_priority || has_bsd_time, message);
+    has_host = ConsumeHost(rest, has_priority || has_bsd_time ? "" : time, message);
   }
   if (!has_priority && !has_host) return std::nullopt;
   ConsumeTag(rest, message);
@@ -242,7 +266,8 @@ std::optional<SyslogMessage> ParseSureHeader(absl::string_view line) {
 std::optional<SyslogMessage> ParseSyslog(absl::string_view line) {
   std::optional<SyslogMessage> outer = ParseSureHeader(line);
   if (!outer.has_value()) outer = ParseRfc3164(line, /*has_priority=*/false);
-  if (!outer.has_value() || !outer->structured_data.empty()) return outer;
+  // What follows a real tag is that program's text, and may quote anyone.
+  if (!outer.has_value() || outer->HasRealTag() || !outer->structured_data.empty()) return outer;
 
   std::optional<SyslogMessage> inner = ParseSureHeader(outer->body);
   // "<3>" before a program's text is its level, and the header around it stands.

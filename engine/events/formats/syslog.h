@@ -19,12 +19,17 @@ struct SyslogMessage {
   absl::string_view id;
   absl::string_view structured_data;
   absl::string_view body;
+
+  // A relay takes a device's count of messages for its tag.
+  bool HasRealTag() const { return app.find_first_not_of("0123456789") != app.npos; }
 };
+
+inline constexpr absl::string_view kSyslogAppField = "syslog.app";
 
 // Reads the header of RFC 5424, of RFC 3164 or of Cisco's devices, as sent or as a daemon writes it
 // to a file, with no priority. Unset if the trimmed `line` has none. Where a word may be the host
-// or the start of a sentence, it stays in the body. If a relay put its header before the sender's,
-// the sender's counts.
+// or the start of a sentence, it stays in the body. If a relay put a header with no real tag
+// before the sender's, the sender's counts.
 std::optional<SyslogMessage> ParseSyslog(absl::string_view line);
 
 // Adds each parameter as "element.name", stopping soon after kMaxFields. Leaves out the elements

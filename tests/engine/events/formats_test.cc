@@ -1,3 +1,4 @@
+#include "engine/events/limits.h"
 #include "engine/events/source_rules.h"
 #include "tests/engine/events/parser_fixture.h"
 
@@ -106,8 +107,10 @@ TEST_F(FormatsTest, AnyFormatReadsTheSameInsideSyslogAndInsideAMessage) {
        {R"({"a":{"b":1},"time":5})", "CEF:0|A|B|1|2|C|3|a=1", "LEEF:1.0|A|B|1|2|a=1\tb=2",
         "a=1 b=\"c d\"", "type=CWD msg=audit(1.5:6): cwd=\"/\"",
         "1.5\tCAbCdEfGhIjKlMnOp1\t10.0.0.1\t4000\t10.0.0.2\t502\tREAD"}) {
+    settings_.ignored_fields.clear();
     const std::string want = FieldsOf(body);
     const absl::string_view format = event_.format;
+    if (format == "kv") settings_.ignored_fields = {"syslog.app", "msgid"};  // Pairs keep these.
     EXPECT_NE(format, "text") << body;
     for (const char* header : {"<13>", "<13>Nov  5 14:01:19 gate ", "Nov  5 14:01:19 gate a[1]: ",
                                "<13>1 2024-11-05T14:01:19Z gate a 1 ID - "}) {
@@ -147,12 +150,119 @@ TEST_F(FormatsTest, ProseStaysTextWhateverItResembles) {
 }
 
 TEST_F(FormatsTest, ADevicesUnreadableTimeIsNoError) {
-  EXPECT_EQ(Read("<13>Nov  5 14:01:19 web a: time=12ms path=/"), "kv from web: path=/ & time=12ms");
-  EXPECT_EQ(Read("<13>Nov  5 14:01:19 web a: time=12 path=/"), "kv from web: path=/ & time=12");
+  EXPECT_EQ(Read("<13>Nov  5 14:01:19 web a: time=12ms path=/"),
+            "kv from web: path=/ & syslog.app=a & time=12ms");
+  EXPECT_EQ(Read("<13>Nov  5 14:01:19 web a: time=12 path=/"),
+            "kv from web: path=/ & syslog.app=a & time=12");
   EXPECT_EQ(event_.time_micros, kNov5NoYear);
   EXPECT_EQ(Read("<13>Feb 31 14:01:19 web a: b"), "syslog from web: message=a: b");
   EXPECT_EQ(Read(R"({"ts":"XXXX","id.orig_h":"a"})"), "zeek: id.orig_h=a");
   EXPECT_EQ(event_.time_micros, std::nullopt);
+}
+
+TEST_F(FormatsTest, AValueThatCanNotPlayItsRoleCostsNoDeviceItsScore) {
+  const std::string big(kMaxSourceBytes + 1, 'x');
+  for (const char* start : {"<38>Nov  5 14:01:19 web ", ""}) {
+    for (const std::string name : {"label", "class"}) {
+      settings_.label_field = name;
+      EXPECT_EQ(FieldsOf(absl::StrCat(start, "a=1 ", name, "=", big)), "a=1");
+      EXPECT_EQ(event_.attack, std::nullopt);
+    }
+    for (const std::string name : {"source", "unit"}) {
+      settings_.source_field = name;
+      EXPECT_EQ(FieldsOf(absl::StrCat(start, "a=1 ", name, "=", big)),
+                absl::StrCat("a=1 & ", name, "=", big));
+    }
+  }
+}
+
+TEST_F(FormatsTest, ABadRoleInJsonIsAnErrorOnlyForWhoeverCanMendIt) {
+  const std::string big(kMaxSourceBytes + 1, 'x');
+  const std::pair<std::string, std::string> cases[] = {
+      {R"({"time":"12ms"})", "time=12ms"},
+      {R"({"source":")" + big + "\"}", "source=" + big},
+      {R"({"label":")" + big + "\"}", ""}};
+  for (const auto& [json, want] : cases) {
+    Record line;
+    line.Add(kRawLineField, json);
+    settings_.version = 2;
+    ASSERT_OK(Parse({{"note", ""}, {"message", json}}));
+    EXPECT_EQ(Describe(event_.fields), want);
+    ASSERT_OK(parser_.Parse(line, settings_, event_, SenderHears::kNothing));
+    EXPECT_EQ(Describe(event_.fields), want);
+    EXPECT_FALSE(ParseLine(json).ok());
+    settings_.version = 1;
+    EXPECT_FALSE(Parse({{"note", ""}, {"message", json}}).ok());
+    EXPECT_FALSE(parser_.Parse(line, settings_, event_, SenderHears::kNothing).ok());
+  }
+  settings_.version = 2;
+  EXPECT_FALSE(Parse({{"time", "12ms"}, {"message", "<13>a: b"}}).ok());
+}
+
+TEST_F(FormatsTest, BehindADevicesHeaderOnlyChosenNamesGiveTheSourceAndTheLabel) {
+  for (const char* start :
+       {"<38>Nov  5 14:01:19 hmi1 app: ", "CEF:0|A|B|||||dvchost=hmi1 ",
+        "<38>Nov  5 14:01:19 hmi1 LEEF:1.0|A|B|||", "node=hmi1 type=A msg=audit(1.0:2): "}) {
+    const std::string line = absl::StrCat(start, "Source=plc7 label=prod unit=4 class=scan");
+    settings_ = {};
+    EXPECT_THAT(Read(line), testing::AllOf(testing::HasSubstr(" from hmi1: "),
+                                           testing::HasSubstr("source=plc7"),
+                                           testing::Not(testing::HasSubstr("label="))));
+    EXPECT_EQ(event_.attack, std::nullopt) << line;
+    ASSERT_OK(Parse({{"label", "dos"}, {"source", "s"}, {"message", line}}));
+    EXPECT_EQ(event_.attack, "dos");
+    EXPECT_EQ(event_.source, "s");
+    settings_ = {.label_field = "class", .source_field = "unit"};
+    EXPECT_EQ(SourceOf(line), "4");
+    EXPECT_EQ(event_.attack, "scan");
+    settings_ = {.source_rules = {ParseSourceRule("source")}};
+    EXPECT_EQ(SourceOf(line), "plc7");
+  }
+  settings_ = {};
+  EXPECT_EQ(Read("source=plc7 label=scan a=1"), "kv from plc7: a=1");
+  EXPECT_EQ(event_.attack, "scan");
+}
+
+TEST_F(FormatsTest, AHeaderAfterARealTagDoesNotChangeTheHost) {
+  const std::string quoted = "<13>Nov  6 14:01:19 plc7 x: y";
+  for (const char* start : {"<38>Nov  5 14:01:19 hmi1 app: ", "<38>1 - hmi1 app - - - "}) {
+    EXPECT_EQ(Read(start + quoted), "syslog from hmi1: message=app: " + quoted);
+    EXPECT_EQ(SourceOf(absl::StrCat(start, "a=1 message=\"", quoted, "\"")), "hmi1");
+  }
+  EXPECT_EQ(SourceOf("<38>Nov  5 14:01:19 relay1 " + quoted), "plc7");
+}
+
+TEST_F(FormatsTest, AFirewallsActionIsKeptWhereverItStands) {
+  EXPECT_EQ(Read("<134>Nov  5 14:01:19 fw1 DENY: src=a dst=b"),
+            "kv from fw1: dst=b & src=a & syslog.app=DENY");
+  EXPECT_EQ(Read("<134>1 - fw1 pf 7 DENY - src=a dst=b"),
+            "kv from fw1: dst=b & msgid=DENY & src=a & syslog.app=pf");
+  EXPECT_EQ(Read("<134>Nov  5 14:01:19 DENY src=a dst=b"), "syslog: message=DENY src=a dst=b");
+}
+
+TEST_F(FormatsTest, AWordAfterABareIsoTimeIsAHostOnlyInADaemonsFile) {
+  for (const char* end : {"Z DENY src=10.0.0.1 dst=10.0.0.2", "+02:00 blocked src=a dst=b",
+                          "Z Login failed: bad password", "Z login failed: bad password",
+                          "+02:00 Login failed: bad password", R"(Z Sent {"a":1})"}) {
+    const std::string line = absl::StrCat("2024-04-02T19:53:43", end);
+    EXPECT_EQ(Read(line), "text: message=" + line);
+  }
+  for (const char* end :
+       {".123456-05:00 hmi kernel: up", "Z hmi sshd[8]: bye", "Z hmi CEF:0|A|B|||||a=1"}) {
+    EXPECT_EQ(SourceOf(absl::StrCat("2024-04-02T19:53:43", end)), "hmi") << end;
+  }
+  EXPECT_EQ(Read("2024-04-02T19:53:43Z fw1 src=a dst=b"), "kv from fw1: dst=b & src=a");
+}
+
+TEST_F(FormatsTest, PairsSurviveARelayThatTookTheFirstForATag) {
+  EXPECT_EQ(
+      Read(
+          R"(<189>1 2030-01-01T00:00:00Z fw date=2024-04-02 - - - time=19:53:43 devname="fw1" logid=1)"),
+      "fortigate from fw1: date=2024-04-02 & devname=fw1 & logid=1");
+  EXPECT_EQ(event_.time_micros, int64_t{1'712'087'623} * 1'000'000);
+  EXPECT_EQ(Read("<14>1 - eng1 type=CWD - - - msg=audit(1.5:6): cwd=\"/\""),
+            "auditd from eng1: cwd=/ & type=CWD");
+  EXPECT_EQ(Read("<14>1 - hmi x=1 - - - is too low"), "syslog from hmi: message=x=1 is too low");
 }
 
 TEST_F(FormatsTest, AuditdOpensNestedPairsAndHexadecimal) {
@@ -225,7 +335,7 @@ TEST_F(FormatsTest, TheFirstRuleThatAppliesMakesTheSource) {
   EXPECT_EQ(SourceOf("<1>1 - relay a - - - CEF:0|A|B|||||src=s dst=d"), "s");
   EXPECT_EQ(SourceOf("<1>1 - relay a - - - src=s dst=d unit=4"), "relay/a");
   EXPECT_EQ(SourceOf(R"({"tag":"t","source":"s"})"), "s/t");
-  EXPECT_EQ(SourceOf("<1>1 - relay - - - - source=s label=x"), "s");
+  EXPECT_EQ(SourceOf("<1>1 - relay - - - - source=s label=x"), "relay");
   EXPECT_EQ(SourceOf("<1>1 - relay - - - - CEF:0|A|B|||||dvchost=h"), "h");
   settings_.source_field = "";
   EXPECT_EQ(SourceOf("<1>1 - relay - - - - CEF:0|A|B|||||dvchost=h"), "");

@@ -79,7 +79,7 @@ TEST(FeaturiserTest, TheSameFieldsGiveTheSameFeaturesInEveryForm) {
 
        R"(<14>1 2023-11-14T22:13:20Z plc app 7 - - {"level":1.5,"open":true,"message":"pump 3 high"})"
        "\n"
-       "<190>Nov 14 2023 22:13:22 plc other[99]: level=4 open=true message=\"pump 3 high\"\n"}) {
+       "<190>Nov 14 2023 22:13:22 plc level=4 open=true message=\"pump 3 high\"\n"}) {
     SCOPED_TRACE(contents);
     const std::vector<std::string> paths = {dir.Write("events", contents)};
     ASSERT_OK_AND_ASSIGN(const auto reader, RecordReader::Open(paths[0], {}));
