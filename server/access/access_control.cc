@@ -101,13 +101,13 @@ absl::Status AccessControl::Judge(const Credentials& shown, Rights wanted, std::
 void AccessControl::WatchFiles() {
   std::unique_lock lock(mutex_);
   while (!stop_.wait_for(lock, std::chrono::seconds(1), [this] { return stopping_; })) {
-    for (const std::string& name : identities_->Reload()) {
-      audit_->Record({.action = "ReloadTokens", .detail = "of " + name}, absl::OkStatus());
+    for (const auto& [name, outcome] : identities_->Reload()) {
+      audit_->Record({.action = "ReloadTokens", .detail = "of " + name}, outcome);
     }
-    if (tls_ != nullptr && tls_->Reload()) {
+    if (const auto outcome = tls_ == nullptr ? std::nullopt : tls_->Reload()) {
       const std::string expiry = absl::FormatTime(tls_->current()->expires, absl::UTCTimeZone());
       audit_->Record({.action = "ReloadTls", .detail = "the certificate expires at " + expiry},
-                     absl::OkStatus());
+                     *outcome);
     }
   }
 }

@@ -34,7 +34,7 @@ AuditLog::~AuditLog() {
 }
 
 void AuditLog::Record(const AuditEntry& entry, const absl::Status& outcome) {
-  Write(entry, {clock_(), 1}, outcome.ok() ? "ok" : "failed", outcome.message());
+  Write(entry, {clock_(), 1}, outcome.ok() ? "ok" : "failed", outcome.message(), /*sync=*/true);
 }
 
 void AuditLog::Deny(const AuditEntry& entry, absl::string_view reason) {
@@ -42,7 +42,12 @@ void AuditLog::Deny(const AuditEntry& entry, absl::string_view reason) {
   Denials::key_type key = {entry.who, entry.address, entry.action, std::string(reason)};
   const std::lock_guard lock(mutex_);
   if (waiting_.size() >= kMaxDistinct && !waiting_.contains(key)) {
-    key = {"*", "*", "*", "too many different denials to list"};
+    // Strangers can't crowd out an identity. Only its addresses could be endless.
+    if (!entry.by_identity()) {
+      key = {"*", "*", "*", "too many different denials to list"};
+    } else if (waiting_.size() >= 2 * kMaxDistinct) {
+      std::get<1>(key) = "*";
+    }
   }
   if (waiting_.empty()) work_.notify_one();
   ++waiting_.try_emplace(std::move(key), Repeats{clock_()}).first->second.count;
@@ -58,7 +63,8 @@ void AuditLog::WriteDenials() {
     lock.unlock();
     for (const auto& [key, repeats] : denials) {
       const auto& [who, address, action, reason] = key;
-      Write({.who = who, .address = address, .action = action}, repeats, "denied", reason);
+      Write({.who = who, .address = address, .action = action}, repeats, "denied", reason,
+            /*sync=*/false);
     }
     lock.lock();
     work_.wait_for(lock, std::chrono::milliseconds(200) * std::max<size_t>(denials.size(), 5),
@@ -67,7 +73,7 @@ void AuditLog::WriteDenials() {
 }
 
 void AuditLog::Write(const AuditEntry& entry, const Repeats& repeats, absl::string_view outcome,
-                     absl::string_view error) {
+                     absl::string_view error, bool sync) {
   const auto text = [](absl::string_view value) {
     return value.empty() ? Json() : Json(Printable(value));
   };
@@ -81,7 +87,8 @@ void AuditLog::Write(const AuditEntry& entry, const Repeats& repeats, absl::stri
                                  {"count", repeats.count}});
   const std::lock_guard lock(file_mutex_);
   if (file_ != nullptr) {
-    const absl::Status written = file_->Append(line);
+    absl::Status written = file_->Append(line);
+    if (written.ok() && sync) written = file_->Sync();
     outages_.Note(written);
     if (written.ok()) return;
     ++failed_writes_;

@@ -29,6 +29,8 @@ struct AuditEntry {
   std::string address;
   std::string action;
   std::string detail;
+
+  bool by_identity() const { return !who.starts_with('('); }
 };
 
 struct AuditStats {
@@ -47,7 +49,7 @@ class AuditLog {
   // Writes the denials that are waiting.
   ~AuditLog();
 
-  // Written when it returns.
+  // On the disk when it returns.
   void Record(const AuditEntry& entry, const absl::Status& outcome);
 
   // Never waits for the disk, so scoring threads may call it. Repeats become one line with a count,
@@ -68,7 +70,7 @@ class AuditLog {
 
   void WriteDenials();
   void Write(const AuditEntry& entry, const Repeats& repeats, absl::string_view outcome,
-             absl::string_view error);
+             absl::string_view error, bool sync);
 
   const std::function<absl::Time()> clock_;
   std::atomic<uint64_t> denials_ = 0;

@@ -3,6 +3,7 @@
 #include <openssl/crypto.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -46,6 +47,28 @@ absl::Status CheckIdentities(const IdentitiesByName& identities) {
   return absl::OkStatus();
 }
 
+// Gives the valid lines even if it fails.
+absl::Status ParseTokens(const std::string& path, absl::string_view text,
+                         std::vector<std::string>& tokens) {
+  constexpr size_t kMinBytes = 16;
+  constexpr size_t kMaxBytes = 4096;
+  tokens = absl::StrSplit(text, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  for (std::string& token : tokens) absl::StripAsciiWhitespace(&token);
+  const size_t invalid = std::erase_if(tokens, [](const std::string& token) {
+    return token.size() < kMinBytes || token.size() > kMaxBytes || token.starts_with('#') ||
+           !std::ranges::all_of(token, absl::ascii_isgraph);
+  });
+  if (invalid == 0 && !tokens.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      path, " must hold one token a line, each of ", kMinBytes, " to ", kMaxBytes,
+      " ASCII characters with no spaces, and no comments; `openssl rand -hex 32` makes one"));
+}
+
+bool IsGone(const std::string& path) {
+  std::error_code error;
+  return !std::filesystem::exists(path, error) && !error;
+}
+
 }  // namespace
 
 absl::Status SetIdentityKey(absl::string_view setting, IdentitiesByName& identities) {
@@ -72,27 +95,18 @@ absl::Status SetIdentityKey(absl::string_view setting, IdentitiesByName& identit
 }
 
 absl::StatusOr<std::vector<std::string>> ReadTokenFile(const std::string& path) {
-  constexpr size_t kMinBytes = 16;
-  constexpr size_t kMaxBytes = 4096;
   SC_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path));
-  std::vector<std::string> tokens =
-      absl::StrSplit(text, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
-  bool valid = !tokens.empty();
-  for (std::string& token : tokens) {
-    absl::StripAsciiWhitespace(&token);
-    valid = valid && token.size() >= kMinBytes && token.size() <= kMaxBytes &&
-            std::ranges::all_of(token, absl::ascii_isgraph);
-  }
-  if (valid) return tokens;
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, " must hold one token a line, each of ", kMinBytes, " to ", kMaxBytes,
-                   " ASCII characters with no spaces; `openssl rand -hex 32` makes one"));
+  std::vector<std::string> tokens;
+  SC_RETURN_IF_ERROR(ParseTokens(path, text, tokens));
+  return tokens;
 }
 
 absl::StatusOr<std::unique_ptr<Identities>> Identities::Open(IdentitiesByName identities) {
   SC_RETURN_IF_ERROR(CheckIdentities(identities));
   std::unique_ptr<Identities> opened(new Identities(std::move(identities)));
-  SC_RETURN_IF_ERROR(opened->ReadTokens(opened->tokens_));
+  Tokens tokens;
+  SC_RETURN_IF_ERROR(opened->ReadTokens(tokens));
+  opened->tokens_ = std::move(tokens);
   return opened;
 }
 
@@ -100,30 +114,36 @@ absl::Status Identities::ReadTokens(Tokens& tokens) const {
   absl::Status status;
   std::map<std::string, const Named*> owners;
   for (const Named& named : identities_) {
-    if (named.second.token_file.empty()) continue;
-    const auto read = ReadTokenFile(named.second.token_file);
-    status.Update(read.status());
-    tokens[&named] = read.value_or(std::vector<std::string>());
-    if (!read.ok()) continue;
-    for (const std::string& token : *read) {
+    const std::string& path = named.second.token_file;
+    if (path.empty()) continue;
+    Reading& reading = tokens[&named];
+    const absl::StatusOr<std::string> text = ReadSmallFile(path);
+    reading.status = text.ok() ? ParseTokens(path, *text, reading.tokens) : text.status();
+    if (!text.ok() && !IsGone(path) && tokens_.contains(&named)) {
+      reading.tokens = tokens_.at(&named).tokens;
+    }
+    for (const std::string& token : std::vector(reading.tokens)) {
       const Named* const owner = owners.try_emplace(token, &named).first->second;
       if (owner == &named) continue;
-      std::erase(tokens[owner], token);
-      std::erase(tokens[&named], token);
-      status.Update(absl::InvalidArgumentError(absl::StrCat(
-          "the identities ", owner->first, " and ", named.first, " share a token; give each one")));
+      for (const Named* const sharer : {owner, &named}) {
+        std::erase(tokens[sharer].tokens, token);
+        tokens[sharer].status.Update(
+            absl::InvalidArgumentError(absl::StrCat("the identities ", owner->first, " and ",
+                                                    named.first, " share a token; give each one")));
+      }
     }
+    status.Update(reading.status);
   }
   return status;
 }
 
-std::vector<std::string> Identities::Reload() {
+std::map<std::string, absl::Status> Identities::Reload() {
   Tokens fresh;
   outages_.Note(ReadTokens(fresh));
-  std::vector<std::string> changed;
+  std::map<std::string, absl::Status> changed;
   const std::lock_guard lock(mutex_);
-  for (const auto& [named, tokens] : fresh) {
-    if (tokens != tokens_[named]) changed.push_back(named->first);
+  for (const auto& [named, reading] : fresh) {
+    if (reading != tokens_[named]) changed[named->first] = reading.status;
   }
   tokens_.swap(fresh);
   return changed;
@@ -131,8 +151,8 @@ std::vector<std::string> Identities::Reload() {
 
 const Identities::Named* Identities::FindByToken(absl::string_view token) const {
   const std::lock_guard lock(mutex_);
-  for (const auto& [named, tokens] : tokens_) {
-    for (const std::string& known : tokens) {
+  for (const auto& [named, reading] : tokens_) {
+    for (const std::string& known : reading.tokens) {
       // In a time that does not tell how much of a guess was right.
       if (known.size() == token.size() &&
           CRYPTO_memcmp(known.data(), token.data(), token.size()) == 0) {

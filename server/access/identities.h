@@ -38,9 +38,10 @@ class Identities {
 
   static absl::StatusOr<std::unique_ptr<Identities>> Open(IdentitiesByName identities);
 
-  // Reads the token files again, and returns the names whose tokens changed. An identity whose file
-  // is gone or broken has none. Only one thread may call it.
-  std::vector<std::string> Reload();
+  // Reads the token files again, and returns the outcome for each name whose tokens or outcome
+  // changed. A file gives its valid lines, and none if it is gone; one that can't be read leaves
+  // the last ones in use. Only one thread may call it.
+  std::map<std::string, absl::Status> Reload();
 
   bool empty() const { return identities_.empty(); }
 
@@ -49,7 +50,13 @@ class Identities {
   const Named* FindByCertificate(std::span<const std::string> names) const;
 
  private:
-  using Tokens = std::map<const Named*, std::vector<std::string>>;
+  struct Reading {
+    std::vector<std::string> tokens;
+    absl::Status status;
+
+    bool operator==(const Reading&) const = default;
+  };
+  using Tokens = std::map<const Named*, Reading>;
 
   explicit Identities(IdentitiesByName identities) : identities_(std::move(identities)) {}
 
@@ -58,7 +65,7 @@ class Identities {
 
   const IdentitiesByName identities_;
   OutageLog outages_{"reloading tokens"};
-  mutable std::mutex mutex_;  // Guards tokens_.
+  mutable std::mutex mutex_;  // Guards tokens_, which the thread that reloads may read without it.
   Tokens tokens_;
 };
 

@@ -11,19 +11,27 @@
 namespace sparsecore {
 namespace {
 
-void AddConfigValues(const toml::node& node, const std::string& path,
+// False at an empty table, or an empty array inside a table. They give no value to check, so a
+// mistake in them would pass in silence.
+bool AddConfigValues(const toml::node& node, const std::string& path,
                      std::vector<std::string>& values) {
   if (const toml::table* const table = node.as_table()) {
+    if (table->empty()) return false;
     for (const auto& [key, inner] : *table) {
-      AddConfigValues(inner, path + (path.empty() ? "" : ".") + key.data(), values);
+      if (!AddConfigValues(inner, path + (path.empty() ? "" : ".") + key.data(), values))
+        return false;
     }
   } else if (const toml::array* const array = node.as_array()) {
-    for (const toml::node& element : *array) AddConfigValues(element, path, values);
+    if (array->empty() && !path.empty()) return false;
+    for (const toml::node& element : *array) {
+      if (!AddConfigValues(element, path, values)) return false;
+    }
   } else {
     std::ostringstream written;
     written << toml::node_view(node);
     values.push_back(path + (path.empty() ? "" : "=") + node.value_or(written.str()));
   }
+  return true;
 }
 
 }  // namespace
@@ -46,7 +54,11 @@ absl::StatusOr<std::vector<ConfigSetting>> ReadConfigFile(const std::string& pat
       return absl::InvalidArgumentError(
           absl::StrCat(path, " line ", line, " sets ", key, " again"));
     }
-    AddConfigValues(node, "", settings.emplace_back(ConfigSetting{key, {}, line}).values);
+    if (!AddConfigValues(node, "", settings.emplace_back(ConfigSetting{key, {}, line}).values)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(path, " line ", line, ": '", key,
+                       "' has an empty table or array; fill it in or take it out"));
+    }
   }
   std::ranges::stable_sort(settings, {}, &ConfigSetting::line);
   return settings;

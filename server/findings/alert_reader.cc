@@ -11,7 +11,7 @@
 namespace sparsecore {
 namespace {
 
-// Short enough that a whole finding usually fits the 8 KiB that syslog servers take.
+// Short enough that EcsSyslog() seldom has to shorten it.
 std::string OriginalText(const Record& record) {
   constexpr size_t kMaxBytes = 4096;
   if (record.size() == 1 && record[0].name == kRawLineField) {

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "server/text/explanation.h"
@@ -11,6 +13,30 @@
 #include "server/text/timestamps.h"
 
 namespace sparsecore {
+namespace {
+
+// Takes a quarter off the longest, between characters. False if all are empty.
+bool ShortenLongest(const std::vector<std::string*>& texts) {
+  const auto longest = std::ranges::max_element(texts, {}, [](auto* text) { return text->size(); });
+  if (longest == texts.end() || (*longest)->empty()) return false;
+  std::string& text = **longest;
+  size_t size = text.size() * 3 / 4;
+  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xc0) == 0x80) --size;
+  text.resize(size);
+  return true;
+}
+
+bool ShortenFinding(v1::Finding& finding) {
+  std::vector<std::string*> reasons;
+  for (v1::ScoreResult::Reason& reason : *finding.mutable_result()->mutable_reasons()) {
+    reasons.insert(reasons.end(), {reason.mutable_text(), reason.mutable_field()});
+  }
+  return ShortenLongest({finding.mutable_original()}) || ShortenLongest(reasons) ||
+         ShortenLongest({finding.mutable_source(), finding.mutable_kind(),
+                         finding.mutable_result()->mutable_attack()});
+}
+
+}  // namespace
 
 std::string Headline(const v1::Finding& finding) {
   return Printable(absl::StrCat(finding.kind(), finding.source().empty() ? "" : " from ",
@@ -52,10 +78,17 @@ std::string EcsJson(const v1::Finding& finding) {
 
 std::string EcsSyslog(const v1::Finding& finding) {
   constexpr int kLocal0Warning = 16 * 8 + 4;
+  constexpr size_t kMaxBytes = 8000;  // A little under 8 KiB, to leave room for framing.
   std::array<char, 256> host = {'-'};
   gethostname(host.data(), host.size() - 1);
-  return absl::StrCat("<", kLocal0Warning, ">1 ", TimeText(finding.start()), " ", host.data(),
-                      " sparsecore - finding - ", EcsJson(finding));
+  const std::string header = absl::StrCat("<", kLocal0Warning, ">1 ", TimeText(finding.start()),
+                                          " ", host.data(), " sparsecore - finding - ");
+  std::string json = EcsJson(finding);
+  for (v1::Finding shorter = finding;
+       header.size() + json.size() > kMaxBytes && ShortenFinding(shorter);) {
+    json = EcsJson(shorter);
+  }
+  return header + json;
 }
 
 }  // namespace sparsecore

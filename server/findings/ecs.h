@@ -11,7 +11,8 @@ namespace sparsecore {
 // docs/pipelines.md lists them.
 std::string EcsJson(const v1::Finding& finding);
 
-// That as the body of an RFC 5424 message from this host.
+// That as the body of an RFC 5424 message from this host. Texts are shortened until it fits the 8
+// KiB that syslog servers take: the original first, then the reasons, then the source and the kind.
 std::string EcsSyslog(const v1::Finding& finding);
 
 // Such as "brute_force from hmi1, 12 events". It is Printable().

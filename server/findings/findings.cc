@@ -40,13 +40,13 @@ class RunningFindings final : public Findings {
     if (!options_.file.empty()) {
       SC_ASSIGN_OR_RETURN(const std::shared_ptr<LineFile> file, LineFile::Open(options_.file));
       const auto send = [file](const v1::Finding& next) { return file->Append(EcsJson(next)); };
-      SC_RETURN_IF_ERROR(Forward("file", database, send));
+      SC_RETURN_IF_ERROR(Forward("file", database, send, [file] { return file->Sync(); }));
     }
     if (options_.syslog) {
       SC_ASSIGN_OR_RETURN(const std::shared_ptr<SyslogSender> syslog,
                           SyslogSender::Create(*options_.syslog, options_.syslog_tls));
       const auto send = [syslog](const v1::Finding& next) { return syslog->Send(EcsSyslog(next)); };
-      SC_RETURN_IF_ERROR(Forward("syslog", database, send));
+      SC_RETURN_IF_ERROR(Forward("syslog", database, send, absl::OkStatus));
     }
     thread_ = std::thread([this] { Run(); });
     return absl::OkStatus();
@@ -91,8 +91,10 @@ class RunningFindings final : public Findings {
     std::vector<Envelope> envelopes;
   };
 
-  absl::Status Forward(const std::string& name, Database& database, Forwarder::Send send) {
-    SC_ASSIGN_OR_RETURN(auto forwarder, Forwarder::Start(name, *log_, database, std::move(send)));
+  absl::Status Forward(const std::string& name, Database& database, Forwarder::Send send,
+                       Forwarder::Sync sync) {
+    SC_ASSIGN_OR_RETURN(auto forwarder,
+                        Forwarder::Start(name, *log_, database, std::move(send), std::move(sync)));
     forwarders_.push_back(std::move(forwarder));
     return absl::OkStatus();
   }

@@ -10,20 +10,22 @@
 namespace sparsecore {
 
 Forwarder::Forwarder(std::string name, const FindingLog& log, Database& database, Send send,
-                     uint64_t place)
+                     Sync sync, uint64_t place)
     : name_(std::move(name)),
       log_(log),
       database_(database),
       send_(std::move(send)),
+      sync_(std::move(sync)),
       place_(place) {}
 
 absl::StatusOr<std::unique_ptr<Forwarder>> Forwarder::Start(const std::string& name,
                                                             const FindingLog& log,
-                                                            Database& database, Send send) {
+                                                            Database& database, Send send,
+                                                            Sync sync) {
   SC_ASSIGN_OR_RETURN(const uint64_t place,
                       ReadNumber(database, kSentFindingPrefix + name, log.last()));
-  return std::unique_ptr<Forwarder>(
-      new Forwarder(name, log, database, std::move(send), std::min(place, log.last())));
+  return std::unique_ptr<Forwarder>(new Forwarder(name, log, database, std::move(send),
+                                                  std::move(sync), std::min(place, log.last())));
 }
 
 Forwarder::~Forwarder() {
@@ -45,8 +47,8 @@ void Forwarder::Run() {
   std::unique_lock lock(mutex_);
   while (!deadline_ || (place_ < log_.last() && std::chrono::steady_clock::now() < *deadline_)) {
     lock.unlock();
-    SavePlace();
-    const absl::Status status = SendPage(absl::Milliseconds(100));
+    absl::Status status = SavePlace();
+    status.Update(SendPage(absl::Milliseconds(100)));
     outages.Note(status);
     lock.lock();
     if (status.ok()) continue;
@@ -54,7 +56,7 @@ void Forwarder::Run() {
     if (deadline_) break;
     stop_.wait_for(lock, std::chrono::seconds(1), [this] { return deadline_.has_value(); });
   }
-  SavePlace();
+  if (const absl::Status saved = SavePlace(); !saved.ok()) outages.Note(saved);
 }
 
 absl::Status Forwarder::SendPage(absl::Duration patience) {
@@ -70,13 +72,15 @@ absl::Status Forwarder::SendPage(absl::Duration patience) {
   return absl::OkStatus();
 }
 
-void Forwarder::SavePlace() {
-  if (saved_place_ == place_) return;
+absl::Status Forwarder::SavePlace() {
+  if (saved_place_ == place_) return absl::OkStatus();
+  SC_RETURN_IF_ERROR(sync_());
   rocksdb::WriteBatch batch;
   batch.Put(kSentFindingPrefix + name_, absl::StrCat(place_.load()));
   // If it fails, the worst is that a restart sends some again.
   database_.Commit(batch).IgnoreError();
   saved_place_ = place_;
+  return absl::OkStatus();
 }
 
 }  // namespace sparsecore

@@ -25,11 +25,13 @@ namespace sparsecore {
 class Forwarder {
  public:
   using Send = std::function<absl::Status(const v1::Finding&)>;
+  // Makes what has been sent last. The place is saved only once it has.
+  using Sync = std::function<absl::Status()>;
 
   // A `name` that is new to the store starts at the end of the log.
   static absl::StatusOr<std::unique_ptr<Forwarder>> Start(const std::string& name,
                                                           const FindingLog& log, Database& database,
-                                                          Send send);
+                                                          Send send, Sync sync);
 
   // First sends what is left, unless that fails or takes more than a few seconds.
   ~Forwarder();
@@ -37,16 +39,18 @@ class Forwarder {
   OutputStats stats() const;
 
  private:
-  Forwarder(std::string name, const FindingLog& log, Database& database, Send send, uint64_t place);
+  Forwarder(std::string name, const FindingLog& log, Database& database, Send send, Sync sync,
+            uint64_t place);
 
   void Run();
   absl::Status SendPage(absl::Duration patience);
-  void SavePlace();
+  absl::Status SavePlace();
 
   const std::string name_;
   const FindingLog& log_;
   Database& database_;
   const Send send_;
+  const Sync sync_;
   std::atomic<uint64_t> place_;  // The last sequence that is done with.
   std::atomic<uint64_t> sent_ = 0;
   std::atomic<uint64_t> missed_ = 0;

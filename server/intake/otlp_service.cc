@@ -18,15 +18,21 @@ absl::Status TooManyExports() {
       "too many exports are waiting and none of these records was scored; send them again shortly");
 }
 
+absl::Status ExportCancelled() { return absl::CancelledError("the caller has gone"); }
+
 absl::Status ScoreExport(const grpc::ServerContext& context, grpc::ByteBuffer& wire,
                          Intake& intake) {
+  if (context.IsCancelled()) return ExportCancelled();
   RequestBytes holder;
   SC_ASSIGN_OR_RETURN(const absl::string_view request, holder.Take(wire, kMaxOtlpBytes));
   const std::string peer = PeerHost(context.peer());
   const absl::Time deadline = absl::FromChrono(context.deadline());
+  uint64_t scored = 0;
   SC_RETURN_IF_ERROR(ForEachLogRecord(request, [&](auto record, absl::string_view host) {
     // Its sender will try again, and all that is scored from here on would be scored twice.
     if (absl::Now() >= deadline) return absl::DeadlineExceededError("the deadline has passed");
+    const bool new_lot = std::exchange(scored, intake.scored()) != intake.scored();
+    if (new_lot && context.IsCancelled()) return ExportCancelled();
     v1::Event event;
     Envelope envelope = {.sender = host.empty() ? peer : std::string(host)};
     const absl::Status read = ReadLogRecord(record, event, envelope);
@@ -99,6 +105,7 @@ absl::Status OtlpService::Receive(const grpc::ServerContext& context, Stream& st
 
 absl::Status OtlpService::ScoreInTurn(const grpc::ServerContext& context, grpc::ByteBuffer& wire,
                                       Intake& intake) {
+  if (context.IsCancelled()) return ExportCancelled();
   const size_t bytes = wire.Length();
   std::unique_lock lock(mutex_);
   if (!line_.empty() && line_bytes_ + bytes > kMaxWaitingBytes) return TooManyExports();

@@ -13,9 +13,9 @@ SyslogListener::Hooks SyslogIntake::hooks() {
                                .certificate_names = {names.begin(), names.end()}};
     return access_.Admit(shown, "Syslog", Rights::kScore).ok();
   };
-  const auto refused = [this](const std::string& sender) {
+  const auto refused = [this](const std::string& sender, absl::string_view reason) {
     access_.audit().Deny({.who = AuditEntry::kAnonymous, .address = sender, .action = "Syslog"},
-                         "the sender is not in --syslog-allow");
+                         reason);
   };
   return {[this](std::vector<SyslogMessage> batch) { Score(std::move(batch)); }, admit, refused};
 }

@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "engine/base/status.h"
 #include "server/net/sockets.h"
@@ -17,24 +19,38 @@ namespace {
 // another file, or none.
 class LentSockets {
  public:
-  void Add(int descriptor) { files_[descriptor] = FileOf(descriptor); }
+  void Add(int descriptor, const std::string& peer) {
+    files_[descriptor] = {FileOf(descriptor), peer};
+  }
 
   size_t CountOpen() {
-    std::erase_if(files_, [](const auto& lent) { return FileOf(lent.first) != lent.second; });
+    std::erase_if(files_, [](const auto& lent) { return FileOf(lent.first) != lent.second.file; });
     return files_.size();
   }
 
-  bool HasFewerThan(size_t limit) { return files_.size() < limit || CountOpen() < limit; }
+  bool HasRoomFor(const std::string& peer, size_t limit) {
+    const size_t share = ShareOfConnections(peer, limit);
+    const auto is_peers = [&](const auto& lent) { return lent.second.peer == peer; };
+    const auto fits = [&] {
+      return files_.size() < limit && std::cmp_less(std::ranges::count_if(files_, is_peers), share);
+    };
+    if (!fits()) CountOpen();
+    return fits();
+  }
 
  private:
   using File = std::pair<dev_t, ino_t>;
+  struct Lent {
+    File file;
+    std::string peer;
+  };
 
   static File FileOf(int descriptor) {
     struct stat file {};
     return fstat(descriptor, &file) == 0 ? File(file.st_dev, file.st_ino) : File();
   }
 
-  std::map<int, File> files_;
+  std::map<int, Lent> files_;
 };
 
 class AsioGate final : public ConnectionGate {
@@ -77,11 +93,11 @@ class AsioGate final : public ConnectionGate {
   bool Admit(int descriptor, const std::string& peer) {
     const std::lock_guard lock(mutex_);
     LentSockets& sockets = IsLoopback(peer) ? local_ : remote_;
-    if (!sockets.HasFewerThan(max_connections_)) {
+    if (!sockets.HasRoomFor(peer, max_connections_)) {
       ++refused_;
       return false;
     }
-    sockets.Add(descriptor);
+    sockets.Add(descriptor, peer);
     return true;
   }
 
@@ -98,6 +114,10 @@ class AsioGate final : public ConnectionGate {
 };
 
 }  // namespace
+
+size_t ShareOfConnections(const std::string& peer, size_t max_connections) {
+  return IsLoopback(peer) ? max_connections : std::max<size_t>(max_connections / 4, 1);
+}
 
 absl::StatusOr<std::unique_ptr<ConnectionGate>> ConnectionGate::Bind(const Address& address,
                                                                      absl::string_view flag,

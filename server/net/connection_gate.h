@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "server/rpc/address.h"
@@ -15,6 +16,9 @@ struct ConnectionStats {
   uint64_t open = 0;
   uint64_t refused = 0;
 };
+
+// How many of a listener's connections one IP address may hold: a quarter, or all for loopback.
+size_t ShareOfConnections(const std::string& peer, size_t max_connections);
 
 // Accepts connections for gRPC, which has no limit on them of its own, and closes those past one.
 // Loopback has the same number again to itself, so that nobody outside can lock an operator out.

@@ -69,7 +69,7 @@ absl::StatusOr<std::list<Udp::socket>> BindUdp(asio::io_context& io, Address& ad
 void AcceptAll(Tcp::acceptor& acceptor, TakeConnection take) {
   acceptor.async_accept(
       [&acceptor, take = std::move(take)](asio::error_code error, Tcp::socket socket) mutable {
-        if (!acceptor.is_open()) return;
+        if (error && !acceptor.is_open()) return;
         if (error) {
           // Out of descriptors, most likely. Trying again at once would spin.
           const auto pause = std::make_shared<asio::steady_timer>(acceptor.get_executor(),

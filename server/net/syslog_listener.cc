@@ -9,7 +9,9 @@
 #include <chrono>
 #include <set>
 #include <thread>
+#include <utility>
 
+#include "asio/executor_work_guard.hpp"
 #include "asio/post.hpp"
 #include "asio/ssl/stream.hpp"
 #include "asio/steady_timer.hpp"
@@ -69,6 +71,8 @@ class AsioSyslogListener final : public SyslogListener {
   void Accept(Tcp::socket socket, std::string sender, bool secure);
   void Take(absl::string_view text, const std::string& sender, bool truncated);
   void ResumeWaiting();
+  void CloseAcceptor(Tcp::acceptor& acceptor, bool secure);
+  void Drain();
 
   SyslogOptions options_;
   const size_t max_connections_;
@@ -106,7 +110,8 @@ class AsioSyslogListener::Connection : public std::enable_shared_from_this<Conne
 
   void Read() {
     const auto done = [self = shared_from_this()](asio::error_code error, size_t size) {
-      if (error) return self->End();
+      const bool closed = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
+      if (error) return self->End(/*cut=*/!closed);
       self->unframed_ = size;
       self->Resume();
     };
@@ -129,35 +134,62 @@ class AsioSyslogListener::Connection : public std::enable_shared_from_this<Conne
     });
     tls_->async_handshake(asio::ssl::stream_base::server, [self, limit](asio::error_code error) {
       limit->cancel();
-      if (error) ++self->owner_.failed_handshakes_;
-      !error && self->IsAdmitted() ? self->Read() : self->End();
+      if (error) self->NoteFailedHandshake(error);
+      !error && self->IsAdmitted() ? self->Read() : self->End(/*cut=*/false);
     });
   }
 
   void Resume() {
     if (owner_.inbox_.full()) return owner_.waiting_.push_back(shared_from_this());
-    Frame(/*last=*/false);
+    Frame();
     Read();
   }
 
-  void End() {
-    Frame(/*last=*/true);
+  // Senders that watch for it, as rsyslog does, then keep the rest for their next connection.
+  void AskToClose() {
+    if (tls_ && SSL_is_init_finished(tls_->native_handle()) == 0) return;
     asio::error_code ignored;
+    socket_.shutdown(Tcp::socket::shutdown_send, ignored);
+  }
+
+  // `cut` says that its sender did not end it, so a line with no end is not whole.
+  void End(bool cut) {
+    Frame();
+    asio::error_code ignored;
+    bool uncounted = cut && socket_.available(ignored) > 0;
+    framer_.Finish([&](absl::string_view text, bool truncated) {
+      owner_.Take(text, sender_, truncated || cut);
+      uncounted = false;
+    });
+    if (uncounted) ++owner_.truncated_;
     socket_.close(ignored);
     owner_.connections_.erase(shared_from_this());
     owner_.open_ = owner_.connections_.size();
   }
 
+  const std::string& sender() const { return sender_; }
+
  private:
+  void NoteFailedHandshake(asio::error_code error) {
+    const auto verdict = SSL_get_verify_result(tls_->native_handle());
+    if (verdict != X509_V_OK) {
+      owner_.hooks_.refused(sender_, absl::StrCat("the certificate is refused: ",
+                                                  X509_verify_cert_error_string(verdict)));
+    } else if (error.category() == asio::error::get_ssl_category() &&
+               ERR_GET_REASON(error.value()) == SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) {
+      owner_.hooks_.refused(sender_, "the sender showed no certificate");
+    }
+    ++owner_.failed_handshakes_;
+  }
+
   bool IsAdmitted() {
     X509* const certificate = SSL_get0_peer_certificate(tls_->native_handle());
     return certificate == nullptr || owner_.hooks_.admit(sender_, CertificateNames(certificate));
   }
 
-  void Frame(bool last) {
+  void Frame() {
     const auto take = [this](absl::string_view text, bool cut) { owner_.Take(text, sender_, cut); };
     framer_.Feed({buffer_.data(), std::exchange(unframed_, 0)}, take);
-    if (last) framer_.Finish(take);
   }
 
   AsioSyslogListener& owner_;
@@ -201,12 +233,41 @@ absl::Status AsioSyslogListener::Listen() {
 }
 
 void AsioSyslogListener::Stop() {
-  io_.stop();
-  if (thread_.joinable()) thread_.join();
-  plain_.clear();
-  secure_.clear();
-  for (const auto& connection : std::exchange(connections_, {})) connection->End();
+  if (thread_.joinable()) {
+    io_.stop();
+    thread_.join();
+    Drain();
+  }
+  for (const auto& connection : std::exchange(connections_, {})) connection->End(/*cut=*/true);
   inbox_.Close();
+}
+
+// The kernel acknowledges data even on connections that have not been accepted yet.
+void AsioSyslogListener::CloseAcceptor(Tcp::acceptor& acceptor, bool secure) {
+  asio::error_code error;
+  acceptor.non_blocking(true, error);
+  for (int left = asio::socket_base::max_listen_connections; left > 0 && !error; --left) {
+    Tcp::socket socket(io_);
+    Tcp::endpoint peer;
+    acceptor.accept(socket, peer, error);
+    if (!error) Accept(std::move(socket), AddressText(peer.address()), secure);
+  }
+  acceptor.close(error);
+}
+
+// Runs io_ on the caller's thread.
+void AsioSyslogListener::Drain() {
+  constexpr std::chrono::milliseconds kQuiet(200);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  io_.restart();
+  const auto work = asio::make_work_guard(io_);
+  for (Tcp::acceptor& acceptor : plain_) CloseAcceptor(acceptor, /*secure=*/false);
+  for (Tcp::acceptor& acceptor : secure_) CloseAcceptor(acceptor, /*secure=*/true);
+  for (const auto& connection : connections_) connection->AskToClose();
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (!connections_.empty() && io_.run_one_for(kQuiet) > 0) continue;
+    if (io_.poll_one() == 0 && waiting_.empty()) return;
+  }
 }
 
 SyslogStats AsioSyslogListener::stats() const {
@@ -223,7 +284,7 @@ SyslogStats AsioSyslogListener::stats() const {
 
 bool AsioSyslogListener::Allows(const std::string& sender) {
   if (options_.Allows(sender)) return true;
-  hooks_.refused(sender);
+  hooks_.refused(sender, "the sender is not in --syslog-allow");
   ++not_allowed_;
   return false;
 }
@@ -251,7 +312,10 @@ void AsioSyslogListener::ReadDatagrams(Udp::socket& socket) {
 
 void AsioSyslogListener::Accept(Tcp::socket socket, std::string sender, bool secure) {
   if (!Allows(sender)) return;
-  if (connections_.size() >= max_connections_) {
+  const auto is_senders = [&](const auto& other) { return other->sender() == sender; };
+  if (connections_.size() >= max_connections_ ||
+      std::cmp_greater_equal(std::ranges::count_if(connections_, is_senders),
+                             ShareOfConnections(sender, max_connections_))) {
     ++refused_;
     return;
   }

@@ -62,8 +62,8 @@ class SyslogListener {
     std::function<void(std::vector<SyslogMessage>)> deliver;
     // Whether a sender that has shown a verified certificate with these names may go on.
     std::function<bool(const std::string& sender, std::span<const std::string> names)> admit;
-    // Hears of a sender that is not among the allowed.
-    std::function<void(const std::string& sender)> refused;
+    // Hears of a sender that is not among the allowed, or whose certificate TLS has refused.
+    std::function<void(const std::string& sender, absl::string_view reason)> refused;
   };
 
   // `tls` may be null unless it listens for TLS, and must outlive it.
@@ -72,7 +72,8 @@ class SyslogListener {
                                                                const TlsFiles* tls, Hooks hooks);
   virtual ~SyslogListener() = default;
 
-  // Closes its sockets, and delivers all that it has read.
+  // Takes no more connections, reads on until its senders close or fall quiet, for two seconds at
+  // most, and delivers all that it has read.
   virtual void Stop() = 0;
 
   virtual SyslogAddresses addresses() const = 0;  // With the ports that were bound.

@@ -77,12 +77,12 @@ absl::StatusOr<std::unique_ptr<TlsFiles>> TlsFiles::Open(const TlsOptions& optio
   return files;
 }
 
-bool TlsFiles::Reload() {
+std::optional<absl::Status> TlsFiles::Reload() {
   const auto texts = [](const TlsMaterial& of) {
     return std::tie(of.certificate, of.key, of.authority);
   };
   const std::shared_ptr<const TlsMaterial> old = current();
-  const absl::Status status = [&] {
+  absl::Status status = [&] {
     SC_ASSIGN_OR_RETURN(TlsMaterial read, ReadPemFiles(options_.paths));
     if (texts(read) == texts(*old)) return absl::OkStatus();
     SC_ASSIGN_OR_RETURN(auto checked, CheckPemFiles(std::move(read), options_.paths));
@@ -92,7 +92,8 @@ bool TlsFiles::Reload() {
   }();
   outages_.Note(status);
   stale_ = !status.ok();
-  return current() != old;
+  if (std::exchange(last_outcome_, status) == status && current() == old) return std::nullopt;
+  return status;
 }
 
 std::shared_ptr<const TlsMaterial> TlsFiles::current() const {

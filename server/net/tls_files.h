@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -50,9 +51,10 @@ class TlsFiles {
  public:
   static absl::StatusOr<std::unique_ptr<TlsFiles>> Open(const TlsOptions& options);
 
-  // Takes up files that have changed, and says whether it did. Files that are broken or half
-  // renewed leave the last good ones in use. Only one thread may call it.
-  bool Reload();
+  // Takes up files that have changed. Files that are broken or half renewed leave the last good
+  // ones in use. Returns the outcome if it or the files in use have changed. Only one thread may
+  // call it.
+  std::optional<absl::Status> Reload();
 
   // For each new connection.
   std::shared_ptr<const TlsMaterial> current() const;
@@ -68,6 +70,7 @@ class TlsFiles {
 
   const TlsOptions options_;
   OutageLog outages_{"reloading the TLS files"};
+  absl::Status last_outcome_;
   std::atomic<bool> stale_ = false;
   mutable std::mutex mutex_;  // Guards current_.
   std::shared_ptr<const TlsMaterial> current_;

@@ -6,6 +6,7 @@
 #include "grpc/grpc_security.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "proto/health.pb.h"
 
@@ -71,6 +72,12 @@ GrpcPort::GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, in
   // A connection that says nothing, or whose peer has vanished, gives its place back.
   builder_.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
   builder_.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 30 * 60'000);
+  // Past the memory, gRPC closes idle connections and then cancels calls.
+  constexpr size_t kMaxBufferBytes = size_t{1} << 30;
+  builder_.SetResourceQuota(
+      grpc::ResourceQuota().Resize(kMaxBufferBytes).SetMaxThreads(kMaxThreads));
+  // Clients queue what is past this, so it is above what the scoring queue takes before it refuses.
+  builder_.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 65'536);
   acceptor_ = builder_.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
       tls == nullptr ? grpc::InsecureServerCredentials()

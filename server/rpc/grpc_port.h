@@ -17,6 +17,9 @@ namespace sparsecore {
 // requests reach handlers as they came; see RequestBytes.
 class GrpcPort {
  public:
+  // For the calls that take a thread each, which is all but scoring. Past it they are refused.
+  static constexpr int kMaxThreads = 256;
+
   // `tls` may be null, and must outlive it.
   GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, int max_request_bytes);
 

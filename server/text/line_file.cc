@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 #include <tuple>
 
@@ -43,6 +44,18 @@ absl::Status LineFile::Append(absl::string_view line) {
   return absl::OkStatus();
 }
 
+absl::Status LineFile::Sync() {
+  if (fdatasync(descriptor_) != 0 && errno != EINVAL) return Failure();
+  if (std::exchange(name_synced_, true)) return absl::OkStatus();
+  // A new file's name is in its directory, which we may not be allowed to read.
+  const std::filesystem::path parent = std::filesystem::path(path_).parent_path() / ".";
+  if (const int directory = open(parent.c_str(), O_RDONLY | O_CLOEXEC); directory >= 0) {
+    fsync(directory);
+    close(directory);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LineFile::FollowPath() {
   struct stat named {};
   struct stat held {};
@@ -54,7 +67,11 @@ absl::Status LineFile::FollowPath() {
   const int fresh =
       open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0640);
   if (fresh < 0) return Failure();
-  if (const int old = std::exchange(descriptor_, fresh); old >= 0) close(old);
+  if (const int old = std::exchange(descriptor_, fresh); old >= 0) {
+    fdatasync(old);
+    close(old);
+  }
+  name_synced_ = false;
   return absl::OkStatus();
 }
 

@@ -21,6 +21,9 @@ class LineFile {
   // Adds all of `line` and a newline to the file that has the path now, or none of it.
   absl::Status Append(absl::string_view line);
 
+  // Makes what has been added outlast a power cut. A pipe or a terminal has nothing to do.
+  absl::Status Sync();
+
  private:
   explicit LineFile(std::string path) : path_(std::move(path)) {}
 
@@ -29,6 +32,7 @@ class LineFile {
 
   const std::string path_;
   int descriptor_ = -1;
+  bool name_synced_ = false;
 };
 
 }  // namespace sparsecore

@@ -28,6 +28,8 @@ TEST_F(PipelineCommandsTest, AMistakeInTheConfigurationNamesItsLineAndQuotesNoSe
       {"store = /var/lib/sparsecore", "line 1 is not TOML"},
       {"[identity.a]\ntoken = 'hunter2hunter2hunter2'", "no key 'token'"},
       {"[identity.a]\nrights = ['root']", "score, read, feedback and admin"},
+      {"[identity.collector]", "line 1: 'identity' has an empty table"},
+      {"[identity.a]\nrights = 'score'\nrihgts = []", "empty table or array"},
       {"\xff\xfes", "UTF-16"},
       {"threads = 1", "--store is required"}};
   for (const auto& [config, message] : mistakes) {

@@ -1,3 +1,4 @@
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -5,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "server/access/access_control.h"
+#include "server/rpc/grpc_port.h"
 #include "tests/server/pipeline/pipeline_fixture.h"
 
 namespace sparsecore {
@@ -229,6 +231,45 @@ TEST_F(AccessTest, ATokenIsRotatedOrRevokedByItsFileEvenForAnOpenStream) {
   EXPECT_THAT(Dump(FinalAudit()), HasSubstr(R"("action":"ReloadTokens","detail":"of score")"));
 }
 
+TEST_F(AccessTest, AMistakeInATokenFileIsReportedOnceAndRevokesNoOtherLine) {
+  const std::string path = dir_.Write("tokens", TokenOf("old"));
+  ASSERT_OK_AND_ASSIGN(const auto identities,
+                       Identities::Open({{"a", {.token_file = path, .rights = Rights::kRead}}}));
+  const auto fails_but_holds = [&](const std::string& text) {
+    dir_.Write("tokens", text);
+    EXPECT_FALSE(identities->Reload().at("a").ok());
+    EXPECT_TRUE(identities->Reload().empty());
+    return identities->FindByToken(TokenOf("old")) != nullptr;
+  };
+  EXPECT_TRUE(fails_but_holds("#-------------------\nshort\n" + TokenOf("old")));
+  EXPECT_EQ(identities->FindByToken("#-------------------"), nullptr);
+  EXPECT_TRUE(fails_but_holds("\xff\xfe")) << "it can't be read";
+  EXPECT_FALSE(fails_but_holds(""));
+}
+
+TEST_F(AccessTest, IdleStreamsTakeOnlySoManyThreadsAndScoringGoesOn) {
+  using Factory = grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, grpc::ByteBuffer>;
+  ASSERT_NO_FATAL_FAILURE(Start());
+  const auto channel = DirectChannel(server_->address().ToString());
+  const grpc::internal::RpcMethod reflection(
+      "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+      grpc::internal::RpcMethod::BIDI_STREAMING);
+  std::deque<grpc::ClientContext> contexts;
+  std::vector<std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>>> idle;
+  const auto open = [&] {
+    idle.emplace_back(Factory::Create(channel.get(), reflection, &contexts.emplace_back()));
+  };
+  for (int index = 0; index < GrpcPort::kMaxThreads; ++index) open();
+  EXPECT_TRUE(Eventually([&] {
+    open();
+    return absl::IsResourceExhausted(Admin(&v1::Admin::Stub::ListJobs).status());
+  }));
+  EXPECT_TRUE(ScoreOne().has_score());
+  for (grpc::ClientContext& context : contexts) context.TryCancel();
+  for (const auto& stream : idle) stream->Finish();
+  EXPECT_TRUE(Eventually([&] { return Admin(&v1::Admin::Stub::ListJobs).ok(); }));
+}
+
 TEST_F(AccessTest, IdentitiesThatCannotWorkAreRefusedAtTheStart) {
   const auto open = [&](const IdentitiesByName& identities) {
     return AccessControl::Open({.identities = identities}, absl::Now).status();
@@ -269,11 +310,13 @@ TEST_F(AccessTest, AFloodOfDenialsIsCountedInFewLines) {
     for (int index = 0; index < 50'000; ++index) {
       audit->Deny({.address = absl::StrCat("sender ", index), .action = "Score"}, "no");
     }
+    audit->Deny({.who = "analyst", .address = "192.0.2.7", .action = "AddMute"}, "no");
   }
   const std::vector<Json> entries = FinalAudit();
   int counted = 0;
   for (const Json& entry : entries) counted += entry["count"].get<int>();
-  EXPECT_EQ(counted, 50'000);
+  EXPECT_EQ(counted, 50'001);
+  EXPECT_THAT(Dump(entries), HasSubstr(R"("who":"analyst","address":"192.0.2.7")"));
   EXPECT_LT(entries.size(), 1500);
 }
 

@@ -2,7 +2,9 @@
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "server/findings/ecs.h"
 #include "server/rpc/findings_service.h"
+#include "server/text/line_file.h"
 #include "tests/server/pipeline/pipeline_fixture.h"
 
 namespace sparsecore {
@@ -261,6 +263,31 @@ TEST_F(FindingsTest, AMuteHoldsBackWhatMatchesAllOfItUntilItExpires) {
   EXPECT_FALSE(IsMuted("plc7", "pump trips"));
   EXPECT_EQ(Call(&v1::Findings::Stub::ListMutes)->mutes_size(), 0);
   EXPECT_EQ(Mute("plc7", "", "")->id(), by_name.id() + 1);
+}
+
+TEST(EcsSyslogTest, AFindingFitsOneMessageWhateverItsTextsHold) {
+  v1::Finding finding;
+  const auto sent = [&] {
+    const std::string message = EcsSyslog(finding);
+    EXPECT_LE(message.size(), 8000);
+    return Json::parse(message.substr(message.find('{')));
+  };
+  finding.set_source("plc7");
+  finding.set_original(std::string(4096, '\1'));
+  v1::ScoreResult::Reason& reason = *finding.mutable_result()->add_reasons();
+  reason.set_text("trips");
+  EXPECT_GT(sent()["event"]["original"].get<std::string>().size(), 500);
+  EXPECT_EQ(sent()["sparsecore"]["reasons"][0]["text"], "trips");
+  reason.set_text(std::string(2000, '\1'));
+  EXPECT_EQ(sent()["sparsecore"]["source"], "plc7");
+  finding.set_source(std::string(9000, 'x'));
+  EXPECT_EQ(sent()["event"]["kind"], "alert");
+}
+
+TEST(LineFileTest, WhatIsNoDiskFileNeedsNoSync) {
+  ASSERT_OK_AND_ASSIGN(const auto file, LineFile::Open("/dev/null"));
+  EXPECT_OK(file->Append("line"));
+  EXPECT_OK(file->Sync());
 }
 
 TEST_F(FindingsTest, AMuteNeedsAMatchAReasonAndAnEnd) {

@@ -148,6 +148,29 @@ TEST(SyslogListenerTest, WhileScoringIsBehindTcpLosesNothingAndUdpDropsAreCounte
   EXPECT_EQ(delivered, expected);
 }
 
+TEST(SyslogListenerTest, StoppingReadsWhatTheSocketsHoldAndCountsALineThatIsCut) {
+  constexpr size_t kLines = 4000;
+  size_t delivered = 0;
+  const auto deliver = [&](const std::vector<SyslogMessage>& batch) { delivered += batch.size(); };
+  ASSERT_OK_AND_ASSIGN(const auto listener,
+                       SyslogListener::Start(
+                           {.listen = {.tcp = Address{"127.0.0.1", 0}}, .max_waiting_messages = 10},
+                           1, nullptr, {.deliver = deliver}));
+  std::string stream;
+  for (size_t index = 0; index < kLines; ++index) stream += "pump trips\n";
+  const auto sender = LoopbackSocket::To(listener->addresses().tcp->port);
+  sender.Send(stream + "pump tr");
+  listener->Stop();
+  EXPECT_EQ(delivered, kLines + 1);
+  EXPECT_EQ(listener->stats().truncated, 1);
+}
+
+TEST(ConnectionShareTest, OnlyLoopbackMayHoldThemAll) {
+  EXPECT_EQ(ShareOfConnections("192.0.2.7", 1024), 256);
+  EXPECT_EQ(ShareOfConnections("2001:db8::1", 2), 1);
+  EXPECT_EQ(ShareOfConnections("127.0.0.1", 1024), 1024);
+}
+
 TEST_F(SyslogTest, WhatWasReadIsScoredBeforeTheServerStops) {
   ASSERT_NO_FATAL_FAILURE(Start());
   const LoopbackSocket sender = SyslogTcp();

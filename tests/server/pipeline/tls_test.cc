@@ -70,6 +70,9 @@ TEST_F(TlsTest, EachListenerTakesUpRenewedFilesAndOutlastsBrokenOnes) {
   stranger_.Issue("server", "sparsecore");
   ASSERT_TRUE(Reaches("tls_stale", 0));
   only_trusted_by(stranger_, authority_);
+  const Json first = ReadJsonLines(options_.access.audit_log).at(0);
+  EXPECT_EQ(first["action"], "ReloadTls");
+  EXPECT_EQ(first["outcome"], "failed");
 }
 
 TEST_F(TlsTest, AClientCertificateNamesAnIdentity) {
@@ -94,9 +97,13 @@ TEST_F(TlsTest, AClientCertificateNamesAnIdentity) {
 
   for (const auto& shown : {siem, unknown, forged, {}}) SendSyslog(authority_, shown).IgnoreError();
   EXPECT_TRUE(Reaches(R"(syslog_dropped_total{cause="tls"})", 2));
-  EXPECT_TRUE(Reaches("access_denials_total", 5));
+  EXPECT_TRUE(Reaches("access_denials_total", 7));
   EXPECT_OK(SendSyslog(authority_, relay));
   EXPECT_TRUE(Reaches("events_total", 1));
+  server_.reset();
+  EXPECT_THAT(*ReadSmallFile(options_.access.audit_log),
+              testing::AllOf(testing::HasSubstr("the certificate is refused"),
+                             testing::HasSubstr("showed no certificate")));
 }
 
 TEST_F(TlsTest, WhereCertificatesAreOptionalAForgedOneIsStillNoIdentity) {
