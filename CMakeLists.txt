@@ -6,6 +6,7 @@ option(SPARSECORE_SERVER "Build the programs, not only the engine and the traine
 option(SPARSECORE_TESTS "Build the tests and the benchmarks" ON)
 option(SPARSECORE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 set(SPARSECORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+set(SPARSECORE_CANN_DIR "" CACHE PATH "A CANN toolkit whose headers our declarations must match")
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)

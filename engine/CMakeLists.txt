@@ -47,3 +47,5 @@ sparsecore_library(sparsecore_engine
     scorer.cc
   PUBLIC sparsecore_base sparsecore_events sparsecore_kernels absl::flat_hash_map absl::flat_hash_set
   PRIVATE sparsecore_model_proto)
+
+add_subdirectory(backend/ascend)

@@ -30,11 +30,13 @@ sparsecore_library(sparsecore_server
     intake/otlp_service.cc
     intake/syslog_intake.cc
     intake/ways_in.cc
+    metrics/backend_metrics.cc
     metrics/close_exposer.cc
     metrics/learning_metrics.cc
     metrics/metrics.cc
     metrics/pipeline_metrics.cc
     metrics/traffic_meter.cc
+    models/backend_watch.cc
     models/budget_forecast.cc
     models/live_model.cc
     models/model_file.cc
@@ -100,6 +102,7 @@ add_executable(sparsecore
   cli/commands/normal.cc
   cli/commands/parse.cc
   cli/commands/score.cc
+  cli/commands/selftest.cc
   cli/commands/serve.cc
   cli/commands/shadow.cc
   cli/commands/simulate.cc
@@ -108,6 +111,7 @@ add_executable(sparsecore
   cli/eval/html_report.cc
   cli/eval/svg_chart.cc
   cli/main.cc
+  cli/output/backend_notes.cc
   cli/output/detection_output.cc
   cli/output/findings_output.cc
   cli/output/json_output.cc
@@ -115,7 +119,10 @@ add_executable(sparsecore
   cli/output/score_output.cc
   cli/output/score_summary.cc
   cli/output/terminal_output.cc
-  cli/pipeline_flags.cc)
+  cli/pipeline_flags.cc
+  cli/selftest/agreement.cc
+  cli/selftest/call_timing.cc
+  cli/selftest/subject.cc)
 target_link_libraries(sparsecore PRIVATE
   sparsecore_cli sparsecore_simulator fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 # It runs once, and optimising CLI11 takes longer than compiling the rest of the commands.

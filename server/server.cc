@@ -9,10 +9,12 @@
 #include "engine/base/status.h"
 #include "prometheus/exposer.h"
 #include "server/intake/ways_in.h"
+#include "server/metrics/backend_metrics.h"
 #include "server/metrics/close_exposer.h"
 #include "server/metrics/learning_metrics.h"
 #include "server/metrics/metrics.h"
 #include "server/metrics/pipeline_metrics.h"
+#include "server/models/backend_watch.h"
 #include "server/rpc/admin_service.h"
 #include "server/rpc/findings_service.h"
 #include "server/rpc/grpc_port.h"
@@ -105,6 +107,7 @@ class RunningServer final : public Server {
     }
     exposer_->RegisterCollectable(metrics_.collectable());
     exposer_->RegisterCollectable(learning_metrics_);
+    exposer_->RegisterCollectable(backend_metrics_);
     options_.metrics_listen.port = exposer_->GetListeningPorts().front();
     return absl::OkStatus();
   }
@@ -118,6 +121,8 @@ class RunningServer final : public Server {
                                 v1::Findings::service_full_name()}) {
       grpc_.SetServing(service, true);
     }
+    backend_watch_ = std::make_unique<BackendWatch>(
+        backend(), [this](bool healthy) { grpc_.SetServing(kBackendHealthName, healthy); });
     return absl::OkStatus();
   }
 
@@ -139,6 +144,7 @@ class RunningServer final : public Server {
   }
   Address address() const override { return grpc_.gate().address(); }
   Address metrics_address() const override { return options_.metrics_listen; }
+  const Backend& backend() const override { return registry_->backend(); }
 
  private:
   ServerState ReadState() const {
@@ -171,6 +177,8 @@ class RunningServer final : public Server {
   Metrics metrics_{[this] { return ReadState(); }};
   const std::shared_ptr<prometheus::Collectable> learning_metrics_ =
       LearningMetrics(*registry_, *jobs_);
+  const std::shared_ptr<prometheus::Collectable> backend_metrics_ =
+      BackendMetrics(registry_->backend());
   const ScoringContext context_{.queue = queue_,
                                 .model = registry_->live(),
                                 .live_history = live_history_,
@@ -197,6 +205,7 @@ class RunningServer final : public Server {
   WaysIn ways_in_{{context_, [this] { scoring_->Wake(); }}, *access_};
   const std::shared_ptr<prometheus::Collectable> pipeline_metrics_ =
       PipelineMetrics({grpc_, ways_in_, *findings_, watchers_, *access_});
+  std::unique_ptr<BackendWatch> backend_watch_;
 };
 
 }  // namespace

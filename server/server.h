@@ -66,6 +66,8 @@ class Server {
   virtual SyslogAddresses syslog_addresses() const = 0;
   virtual Address address() const = 0;
   virtual Address metrics_address() const = 0;
+
+  virtual const Backend& backend() const = 0;
 };
 
 }  // namespace sparsecore

@@ -1,5 +1,6 @@
 include(GoogleTest)
 
+add_subdirectory(cann_double)
 add_subdirectory(engine)
 add_subdirectory(trainer)
 add_subdirectory(simulator)

@@ -27,6 +27,7 @@ sparsecore_library(sparsecore_trainer
     novelty/baseline_fitting.cc
     recipe.cc
     sparsify/pruning.cc
+    sparsify/structured_pruning.cc
     sparsify/timetable.cc
     step/loss.cc
     step/network.cc

@@ -20,6 +20,7 @@
 #include "trainer/explain/guide_fitting.h"
 #include "trainer/novelty/baseline_fitting.h"
 #include "trainer/sparsify/pruning.h"
+#include "trainer/sparsify/structured_pruning.h"
 
 namespace sparsecore {
 namespace {
@@ -140,8 +141,10 @@ class TrainingRun {
   void EndStage(Optimiser& optimiser) {
     if (options_.dense || !timetable_.pruning_is_soft()) return timetable_.Advance();
     timetable_.Advance(ProbeValidation());
-    const Mask mask = KeepLargest(optimiser.trained(), BudgetFor(recipe_.shape, SparsityTargets(),
-                                                                 timetable_.sparsity_level()));
+    const Budget budget = BudgetFor(recipe_.shape, SparsityTargets(), timetable_.sparsity_level());
+    const Mask mask = options_.structured
+                          ? KeepWholeUnits(optimiser.trained(), model_.weights, budget)
+                          : KeepLargest(optimiser.trained(), budget);
     model_.weights = optimiser.trained().Select(mask);
     if (!timetable_.pruning_is_soft()) optimiser.Restrict(mask);
   }

@@ -21,6 +21,8 @@ namespace sparsecore {
 struct TrainOptions {
   Preset preset = Preset::kCompact;
   bool dense = false;  // Prune nothing: slower and larger, for comparison.
+  // Prune whole heads and channels first. Only that saves work on an NPU; it may cost accuracy.
+  bool structured = false;
   Schedule schedule = Schedule::kCubic;
   uint64_t seed = 1;  // Repeats exactly on one build and SIMD target, at any number of threads.
   int threads = 0;    // 0 uses every core.

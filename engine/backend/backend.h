@@ -12,6 +12,8 @@
 
 namespace sparsecore {
 
+class Devices;
+
 // A model made ready to run on one back end. Immutable and thread-safe.
 class LoadedModel {
  public:
@@ -30,12 +32,17 @@ class LoadedModel {
 // Somewhere to run models. Thread-safe. It must outlive the models that it loads.
 class Backend {
  public:
-  // `name` is "cpu".
+  // `name` is "cpu", "ascend", or "auto" for an Ascend card if one works and else the CPU.
   static absl::StatusOr<std::unique_ptr<Backend>> Create(absl::string_view name);
+  // Lets go of any vendor's libraries. Call it once every back end is gone, before main() returns.
+  static void ShutDownAll();
   virtual ~Backend() = default;
 
   // For people: the device and, on a CPU, the instruction set.
   virtual std::string Describe() const = 0;
+
+  // Null if it has none but the CPU.
+  virtual Devices* devices() const { return nullptr; }
 
   // Slow: keep it off the request path. The result has been run once, so its memory is warm.
   virtual absl::StatusOr<std::unique_ptr<const LoadedModel>> Load(

@@ -70,6 +70,8 @@ int Command::Main(int argc, char** argv, const std::function<void(Command)>& dec
   return kExitUsage;
 }
 
+std::string Command::Version() { return SPARSECORE_VERSION; }
+
 Command Command::Add(const std::string& name, const std::string& summary,
                      const std::string& example) {
   return {*app_->add_subcommand(name, summary)->footer("Example:\n  " + example), *chosen_};

@@ -28,6 +28,8 @@ class Command {
   // failure. Returns the exit code: 0, 1 for a failure, 2 for wrong usage.
   static int Main(int argc, char** argv, const std::function<void(Command)>& declare);
 
+  static std::string Version();  // Of the program.
+
   Command Add(const std::string& name, const std::string& summary, const std::string& example);
 
   // For a program other than `sparsecore`, which has no subcommands.

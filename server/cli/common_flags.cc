@@ -77,7 +77,7 @@ void AddTargetFlags(Command& command, StoreOrServer& target) {
 }
 
 void AddBackendFlag(Command& command, std::string& backend) {
-  command.Text("--backend", "NAME", backend, "What runs the model");
+  command.Text("--backend", "NAME", backend, "What runs the model: cpu, ascend or auto");
 }
 
 void AddJsonFlag(Command& command, bool& json) {

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "engine/backend/backend.h"
 #include "server/cli/command.h"
 #include "server/cli/commands/commands.h"
 #include "spdlog/spdlog.h"
@@ -10,7 +11,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   spdlog::set_level(spdlog::level::off);  // Only `serve` keeps a log.
 
-  return sparsecore::Command::Main(argc, argv, [](sparsecore::Command program) {
+  const int code = sparsecore::Command::Main(argc, argv, [](sparsecore::Command program) {
     AddTrainCommand(program);
     AddScoreCommand(program);
     AddEvalCommand(program);
@@ -27,5 +28,8 @@ int main(int argc, char** argv) {
     AddModelsCommand(program);
     AddShadowCommand(program);
     AddSimulateCommand(program);
+    AddSelfTestCommand(program);
   });
+  sparsecore::Backend::ShutDownAll();
+  return code;
 }

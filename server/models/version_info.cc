@@ -165,6 +165,7 @@ v1::ModelVersion DescribeTraining(const Trained& trained, const TrainOptions& op
   v1::Training& training = *info.mutable_training();
   training.set_preset(std::string(Name(options.preset)));
   training.set_dense(options.dense);
+  training.set_structured(options.structured);
   training.set_schedule(std::string(Name(options.schedule)));
   training.set_seed(options.seed);
   training.set_defence(std::string(Name(options.defence)));

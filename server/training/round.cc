@@ -62,7 +62,8 @@ absl::StatusOr<JobResult> TrainHere(ModelRegistry& registry, const Round& round,
   const int64_t event_count =
       std::ssize(events) + (job.full() ? std::ssize(stored.memory.replay) : 0);
 
-  const LearnOptions learning = LearnOptionsFor(job, options);
+  LearnOptions learning = LearnOptionsFor(job, options);
+  learning.structured = parent.training().structured();
   const Learner& learner = job.full() ? options.retrain : options.learn;
   SC_ASSIGN_OR_RETURN(Candidate candidate,
                       job.from_survey()

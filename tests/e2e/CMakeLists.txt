@@ -1,5 +1,6 @@
 # One ctest entry, so that all of these share one training.
 add_executable(e2e_test
+  ascend_test.cc
   bad_input_test.cc command_line_test.cc crash_test.cc detection_test.cc grpc_test.cc
   learning_test.cc load_test.cc no_labels_test.cc pipeline_test.cc process.cc product.cc
   traffic_test.cc)
@@ -14,3 +15,11 @@ set_target_properties(e2e_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 add_dependencies(e2e_test sparsecore sparsecore-load)
 add_test(NAME EndToEnd COMMAND e2e_test)
 set_tests_properties(EndToEnd PROPERTIES TIMEOUT 1800)
+
+target_link_libraries(e2e_test PRIVATE sparsecore_health_proto)
+target_compile_definitions(e2e_test PRIVATE SPARSECORE_CANN_DOUBLE="${PROJECT_BINARY_DIR}/cann-double")
+add_dependencies(e2e_test cann_double_libraries)
+# The same tests again, with whatever runs a model doing so on the CANN double.
+add_test(NAME EndToEndOnAscend COMMAND e2e_test --gtest_filter=-AscendTest.*)
+set_tests_properties(EndToEndOnAscend PROPERTIES TIMEOUT 1800 ENVIRONMENT
+  "SPARSECORE_TEST_BACKEND=ascend;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/cann-double")

@@ -6,15 +6,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <utility>
 
 namespace sparsecore {
+namespace {
+
+// Gives SPARSECORE_TEST_BACKEND, if it is set, to each command that takes a back end.
+void AddBackend(std::vector<std::string>& arguments) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): tests set variables only before they start threads.
+  const char* const backend = std::getenv("SPARSECORE_TEST_BACKEND");
+  const auto has = [&](const char* word) { return std::ranges::count(arguments, word) > 0; };
+  if (backend == nullptr || !has("--store") || has("--backend")) return;
+  if (arguments[0] != "serve" && arguments[0] != "score" && arguments[0] != "eval") return;
+  arguments.insert(arguments.begin() + 1, {"--backend", backend});
+}
+
+}  // namespace
 
 Process::Process(std::vector<std::string> arguments, Piped piped, const std::string& other_path)
     : piped_(piped) {
+  AddBackend(arguments);
   if (arguments.empty() || !arguments[0].starts_with('/')) {
     arguments.insert(arguments.begin(), SPARSECORE_BINARY);
   }

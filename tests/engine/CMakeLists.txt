@@ -1,3 +1,4 @@
+add_subdirectory(backend/ascend)
 add_subdirectory(events)
 
 sparsecore_test(engine_test

@@ -74,6 +74,7 @@ absl::StatusOr<Candidate> Retrain(const Model& live, const Memory& memory,
   recipe.max_tokens = live.features.max_tokens;
   const TrainOptions training{
       .dense = MeasureSparsity(live.weights).overall == 0,
+      .structured = options.structured,
       .seed = options.seed,
       .threads = options.threads,
       .budget = live.budget,

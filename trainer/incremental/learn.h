@@ -19,6 +19,7 @@ struct LearnOptions {
   uint64_t seed = 1;
   int threads = 0;  // 0 uses every core. The others inherit the caller's priority.
   GateLimits gate;
+  bool structured = false;  // As in TrainOptions, for a round that trains afresh.
 };
 
 // Where a candidate differs from its parent. Every other live weight keeps every bit.

@@ -8,6 +8,7 @@
 #include "engine/base/status.h"
 #include "proto/scoring.grpc.pb.h"
 #include "server/cli/clients/channel.h"
+#include "server/cli/output/backend_notes.h"
 #include "server/models/model_registry.h"
 #include "server/models/version_info.h"
 #include "server/rpc/rpc_status.h"
@@ -106,6 +107,7 @@ absl::StatusOr<std::unique_ptr<ScoreClient>> ScoreClient::ForStore(const std::st
   SC_ASSIGN_OR_RETURN(
       auto registry,
       ModelRegistry::Open({.store = store, .mode = Database::Mode::kReadOnly, .backend = backend}));
+  NoteBackend(backend, registry->backend());
   SC_RETURN_IF_ERROR(registry->LoadLive());
   return std::make_unique<StoreScoreClient>(std::move(registry));
 }

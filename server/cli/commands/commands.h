@@ -22,6 +22,7 @@ void AddJobsCommand(Command program);
 void AddModelsCommand(Command program);
 void AddShadowCommand(Command program);
 void AddSimulateCommand(Command program);
+void AddSelfTestCommand(Command program);
 
 }  // namespace sparsecore
 

@@ -9,6 +9,7 @@
 #include "server/cli/common_flags.h"
 #include "server/cli/eval/file_evaluation.h"
 #include "server/cli/eval/html_report.h"
+#include "server/cli/output/backend_notes.h"
 #include "server/cli/output/json.h"
 #include "server/cli/output/report.h"
 #include "server/cli/output/table.h"
@@ -76,6 +77,7 @@ absl::Status RunEval(const EvalFlags& flags) {
     return absl::InvalidArgumentError("the report would overwrite the events; give another path");
   }
   SC_ASSIGN_OR_RETURN(const auto registry, ModelRegistry::Open(flags.registry));
+  NoteBackend(flags.registry.backend, registry->backend());
   SC_RETURN_IF_ERROR(registry->LoadLive());
   const std::shared_ptr<const LoadedVersion> live = registry->live().Pin();
   const Model& model = live->model();

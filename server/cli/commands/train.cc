@@ -142,6 +142,9 @@ void AddTrainCommand(Command program) {
   command.Choice("--preset", training.preset, {Named(Preset::kCompact), Named(Preset::kLarge)},
                  "The model's size");
   command.Switch("--dense", training.dense, "Prune nothing, for comparison");
+  command.Switch("--structured", training.structured,
+                 "Prune whole heads and channels, which saves work on an NPU too");
+  command.Exclude("--structured", "--dense");
   command.Choice("--schedule", training.schedule,
                  {Named(Schedule::kCubic), Named(Schedule::kLinear)}, "How sparsity rises");
   command.Number("--seed", training.seed, uint64_t{0}, std::numeric_limits<uint64_t>::max(),

@@ -64,7 +64,7 @@ Json AsJson(const v1::Training& training) {
           {"schedule", training.schedule()}, {"seed", training.seed()},
           {"defence", training.defence()},   {"events", training.events()},
           {"steps", training.steps()},       {"step_backs", training.step_backs()},
-          {"seconds", training.seconds()}};
+          {"seconds", training.seconds()},   {"structured", training.structured()}};
 }
 
 Json AsJson(const v1::Verdict::Comparison& comparison) {

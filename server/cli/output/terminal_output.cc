@@ -27,7 +27,8 @@ std::string When(const google::protobuf::Timestamp& time) {
 }
 
 std::string PresetText(const v1::Training& training) {
-  return training.preset() + (training.dense() ? ", dense" : "");
+  return training.preset() + (training.dense() ? ", dense" : "") +
+         (training.structured() ? ", structured" : "");
 }
 
 std::string InputText(const v1::InputSettings& input) {

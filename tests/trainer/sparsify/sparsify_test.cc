@@ -7,6 +7,7 @@
 #include "tests/support/random_network.h"
 #include "trainer/recipe.h"
 #include "trainer/sparsify/pruning.h"
+#include "trainer/sparsify/structured_pruning.h"
 #include "trainer/sparsify/timetable.h"
 
 namespace sparsecore {
@@ -55,6 +56,37 @@ TEST(KeepLargestTest, KeepsRowsAndBlocksByMagnitudeAndRevivesNothing) {
   Mask want = stored;
   want.rows[10] = want.blocks[0][10] = false;
   EXPECT_EQ(KeepLargest(weights, {.rows = 2, .blocks = {2, 50, 50, 50, 50, 50}}), want);
+}
+
+TEST(KeepWholeUnitsTest, SpendsTheBudgetOnTheStrongestHeadOfThoseStillLive) {
+  Random random(1);
+  const Shape shape = TinyShape(1);  // Three heads of one band each.
+  const size_t qkv = shape.IndexOf(0, Product::kQkv);
+  const size_t mix = shape.IndexOf(0, Product::kMix);
+  const Budget budget = BudgetFor(shape, {});
+  const auto with_strong_head = [&, even = RandomWeights(shape, 1, random)](size_t head) {
+    Weights weights = even;
+    weights.matrices[mix].values[head * kBlockHeight * kBlockHeight] = 10;
+    return weights;
+  };
+  const auto expect_only_head = [&](const Mask& mask, size_t head) {
+    for (size_t block = 0; block < mask.blocks[qkv].size(); ++block) {
+      EXPECT_TRUE(!mask.blocks[qkv][block] || block / shape.width % shape.heads == head);
+    }
+    for (size_t block = 0; block < mask.blocks[mix].size(); ++block) {
+      EXPECT_TRUE(!mask.blocks[mix][block] || block % shape.width / kBlockHeight == head);
+    }
+    for (size_t i = 0; i < budget.blocks.size(); ++i) {
+      EXPECT_EQ(std::ranges::count(mask.blocks[i], true), budget.blocks[i]);
+    }
+  };
+  const Weights first = with_strong_head(1);
+  const Mask mask = KeepWholeUnits(first, first, budget);
+  expect_only_head(mask, 1);
+  const Weights later = with_strong_head(2);
+  expect_only_head(KeepWholeUnits(later, later, budget), 2);
+  expect_only_head(KeepWholeUnits(later, first.Select(mask), budget), 1);
+  EXPECT_EQ(KeepWholeUnits(later, first.Select(mask), BudgetFor(shape, {}, 0)), later.LiveMask());
 }
 
 TEST(TimetableTest, SparsityRisesToTheTargetBeforeTheMaskHardens) {

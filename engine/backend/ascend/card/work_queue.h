@@ -1,0 +1,65 @@
+#ifndef SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_WORK_QUEUE_H_
+#define SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_WORK_QUEUE_H_
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "engine/backend/ascend/model/padded_batch.h"
+
+namespace sparsecore::ascend {
+
+struct Resident;
+
+// Events on their way from callers to a card's workers. A pass costs dozens of launches whatever
+// its size, so a batch takes all that is waiting, from any number of callers. Thread-safe.
+class WorkQueue {
+ public:
+  struct Job;
+
+  // Events for one model, in a shape that fits. It keeps them alive, even if their callers give up.
+  struct Batch {
+    bool empty() const { return events.empty(); }
+
+    Resident* model = nullptr;
+    std::vector<const GatheredEvent*> events;
+    std::vector<std::shared_ptr<Job>> jobs;  // For each event.
+  };
+
+  // Blocks until `logits` are written or the queue is closed. If no batch at all is completed for
+  // as long as `patience`, a worker must be stuck inside CANN, and this closes the queue itself.
+  // Each event must fit in a batch of its own.
+  absl::Status Run(Resident& model, std::vector<GatheredEvent> events, std::span<float> logits,
+                   absl::Duration patience);
+
+  // Empty if the queue is closed, or if nothing waits and `wait` is false.
+  Batch Take(bool wait);
+  void Complete(const Batch& batch, std::span<const float> logits);
+
+  // Fails every unfinished and later Run(), with the first reason that was given.
+  void Close(const absl::Status& reason);
+
+  size_t waiting() const;    // Callers with events that no batch has taken.
+  uint64_t batches() const;  // That have been completed.
+
+ private:
+  void CloseLocked(const absl::Status& reason);
+
+  mutable std::mutex mutex_;  // Guards what follows, and the jobs.
+  std::condition_variable work_;
+  std::deque<std::shared_ptr<Job>> waiting_;
+  std::vector<Job*> running_;  // Those whose callers are in Run().
+  absl::Status closed_;
+  uint64_t batches_ = 0;
+};
+
+}  // namespace sparsecore::ascend
+
+#endif  // SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_WORK_QUEUE_H_

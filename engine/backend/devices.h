@@ -1,0 +1,52 @@
+#ifndef SPARSECORE_ENGINE_BACKEND_DEVICES_H_
+#define SPARSECORE_ENGINE_BACKEND_DEVICES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace sparsecore {
+
+// One card. Counts are since the back end was created.
+struct DeviceState {
+  int id = 0;
+  absl::Status health;  // Why it is out of service, if it is.
+  uint64_t batches = 0;
+  uint64_t events = 0;
+  uint64_t faults = 0;   // Times that it went out of service.
+  uint64_t retries = 0;  // Attempts to bring it back.
+  size_t model_bytes = 0;
+};
+
+// Events that the CPU scored in a card's place, by cause.
+struct CpuFallbacks {
+  uint64_t device = 0;    // The card failed, or none was in service.
+  uint64_t overflow = 0;  // The arithmetic left the range of fp16.
+  uint64_t size = 0;      // The event had more live features than a batch has room for.
+
+  uint64_t total() const { return device + overflow + size; }
+};
+
+// The cards of a back end, as their operator sees them. Thread-safe.
+class Devices {
+ public:
+  using Watcher = std::function<void(const DeviceState&)>;
+
+  virtual ~Devices() = default;
+
+  virtual std::vector<DeviceState> states() const = 0;
+  virtual CpuFallbacks fallbacks() const = 0;
+
+  // Tells `watcher` of each card that is out of service now, and from then on of each that fails,
+  // fails again or comes back. Calls come one at a time. It replaces the earlier watcher, which
+  // is not called again; null only does that.
+  virtual void Watch(Watcher watcher) = 0;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_ENGINE_BACKEND_DEVICES_H_

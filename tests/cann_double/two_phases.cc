@@ -1,0 +1,91 @@
+#include "tests/cann_double/two_phases.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace cann_double {
+
+Tensor Arguments::In(const void* handle, size_t rank, int type) {
+  Tensor tensor = Machine::Get().DescriptorAt<Tensor>(handle);
+  Require(rank == 0 || tensor.dims.size() == rank, kBadArgument, "a wrong rank");
+  Require(tensor.type == type, kBadArgument, "a wrong type");
+  Require(tensor.range.start % 32 == 0, kBadArgument, "a misaligned tensor");
+  Machine::Get().OnDevice(tensor.range);
+  executor.arguments.push_back(HandleOf(handle));
+  executor.task.reads.push_back(tensor.range);
+  return tensor;
+}
+
+Tensor Arguments::Out(const void* handle, const Dims& dims) {
+  Tensor tensor = In(handle, dims.size());
+  executor.task.reads.pop_back();
+  Require(tensor.dims == dims, kBadArgument, "shapes that do not match");
+  Require(IsContiguous(tensor), kBadArgument, "a result that is not contiguous");
+  executor.task.writes.push_back(tensor.range);
+  return tensor;
+}
+
+float Arguments::Scalar(const void* handle) {
+  executor.arguments.push_back(HandleOf(handle));
+  return Machine::Get().DescriptorAt<float>(handle);
+}
+
+Dims Arguments::Integers(const void* handle) {
+  executor.arguments.push_back(HandleOf(handle));
+  return Machine::Get().DescriptorAt<Dims>(handle);
+}
+
+int FirstPhase(const std::string& name, uint64_t* workspace_size, void** executor,
+               const std::function<Computation(Arguments&)>& read) {
+  Machine& machine = Machine::Get();
+  return machine.Call(name + "GetWorkspaceSize", [&](bool wrong) {
+    machine.CurrentCard();
+    Require(workspace_size != nullptr && executor != nullptr, kNullArgument, "a null argument");
+    Arguments arguments;
+    const Computation computation = read(arguments);
+    Executor& made = arguments.executor;
+    made.name = name;
+    // As on a card, some need none and the others more for a larger result.
+    made.workspace = name == "aclnnRelu" ? 0 : 512 + computation.out.range.bytes / 8;
+    made.task.is_operator = true;
+    made.task.run = [computation, wrong] {
+      Values values = computation.compute();
+      if (wrong) std::ranges::reverse(values);
+      Store(values, computation.out);
+    };
+    *workspace_size = made.workspace;
+    *executor = PointerTo(machine.NewHandle());
+    machine.descriptors.emplace(HandleOf(*executor), std::move(made));
+  });
+}
+
+int SecondPhase(const std::string& name, void* workspace, uint64_t workspace_size, void* executor,
+                void* stream) {
+  Machine& machine = Machine::Get();
+  const int code = machine.Call(name, [&] {
+    Executor& spent = machine.DescriptorAt<Executor>(executor);
+    Require(spent.name == name, kBadArgument, "another operator's executor");
+    for (const Handle argument : spent.arguments) {
+      Require(machine.descriptors.contains(argument), kBadArgument,
+              "an argument was destroyed between the two calls");
+    }
+    Require(workspace_size >= spent.workspace, kBadArgument, "a short workspace");
+    Task& task = spent.task;
+    if (workspace_size > 0) task.writes.push_back({HandleOf(workspace), workspace_size});
+    for (const Range& read : task.reads) machine.OnDevice(read);
+    for (const Range& written : task.writes) {
+      machine.OnDevice(written);
+      const auto overlaps = [&](const Range& other) { return written.Overlaps(other); };
+      Require(std::ranges::none_of(task.reads, overlaps) &&
+                  std::ranges::count_if(task.writes, overlaps) == 1,
+              kBadArgument, "a result or workspace that overlaps another operand");
+    }
+    machine.Enqueue(stream, std::move(task));
+  });
+  // However the call ends, the executor is gone.
+  const std::lock_guard lock(machine.mutex);
+  machine.descriptors.erase(HandleOf(executor));
+  return code;
+}
+
+}  // namespace cann_double

@@ -1,0 +1,249 @@
+#include <atomic>
+#include <string>
+#include <thread>
+
+#include "engine/backend/ascend/cann/library.h"
+#include "tests/engine/backend/ascend/on_the_double.h"
+
+namespace sparsecore::ascend {
+namespace {
+
+using absl::StatusCode;
+using testing::HasSubstr;
+
+struct Injection {
+  const char* call;
+  int code;
+  const char* words;  // That the user is told.
+};
+
+std::string NameOf(const testing::TestParamInfo<Injection>& info) {
+  return std::to_string(info.param.code);
+}
+
+using AscendFaultTest = OnTheDouble;
+class InjectionTest : public OnTheDouble, public testing::WithParamInterface<Injection> {};
+using FaultAtStartTest = InjectionTest;
+class FaultWhileScoringTest : public InjectionTest {};
+
+TEST_P(FaultAtStartTest, FailsNamingTheRemedyAndAutoTakesTheCpu) {
+  Inject({.call = GetParam().call, .code = GetParam().code, .times = -1});
+  EXPECT_THAT(Backend::Create("ascend"),
+              FailsWith(StatusCode::kFailedPrecondition, GetParam().words));
+  ASSERT_OK_AND_ASSIGN(const auto picked, Backend::Create("auto"));
+  EXPECT_EQ(picked->devices(), nullptr);
+  EXPECT_THAT(picked->Describe(), AllOf(testing::StartsWith("cpu"), HasSubstr(GetParam().words),
+                                        HasSubstr(std::to_string(GetParam().code))));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Ascend, FaultAtStartTest,
+    testing::Values(Injection{"aclnnSoftmaxGetWorkspaceSize", 561003, "operator package"},
+                    Injection{"aclnnEmbeddingGetWorkspaceSize", 561107, "ASCEND_OPP_PATH"},
+                    Injection{"aclnnAddGetWorkspaceSize", 561112, "operator package"},
+                    Injection{"aclrtSetDevice", 107001, "npu-smi"},
+                    Injection{"aclrtGetDeviceCount", 207004, "no Ascend card"},
+                    Injection{"aclrtMalloc", 207001, "out of memory"},
+                    Injection{kSynchronise, 507015, "faulted"}),
+    NameOf);
+
+TEST_P(FaultWhileScoringTest, TheCpuScoresTheBatchAndTheCardIsResetAndComesBack) {
+  StartWith(TinyWeights());
+  const cann_double::Census healthy = cann_double::TakeCensus();
+  const uint64_t resets = cann_double::ReadTotals().resets;
+  // The second wait is for the arithmetic, which is then left in flight.
+  Inject({GetParam().call, GetParam().code, GetParam().call == kSynchronise ? 1 : 0});
+  const TripletTensor batch = TinyBatch(5);
+  EXPECT_EQ(RunModel(*loaded_, batch), OnCpu(batch));
+  EXPECT_EQ(devices().fallbacks().device, 5);
+  EXPECT_THAT(std::string(NextNews().health.message()),
+              AllOf(HasSubstr(GetParam().words), HasSubstr("EZ9999: an injected fault Trace")));
+
+  const DeviceState back = NextNews();
+  EXPECT_OK(back.health);
+  EXPECT_EQ(back.faults, 1);
+  EXPECT_EQ(back.retries, 1);
+  EXPECT_EQ(cann_double::ReadTotals().resets, resets + 1);
+  EXPECT_EQ(cann_double::TakeCensus(), healthy);
+  ExpectTheCardsScore(batch);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Ascend, FaultWhileScoringTest,
+    testing::Values(
+        Injection{"aclnnAddmmGetWorkspaceSize", 161001, "bug in SparseCore"},
+        Injection{"aclnnPermuteGetWorkspaceSize", 161002, "bug in SparseCore"},
+        Injection{"aclrtSetCurrentContext", 107002, "wrong context"},
+        Injection{"aclrtMemcpyAsync", 107003, "wrong context"},
+        Injection{"aclnnLayerNorm", 207001, "out of memory"},
+        Injection{"aclnnRelu", 361001, "CANN failed"}, Injection{kSynchronise, 507014, "timed out"},
+        Injection{kSynchronise, 507015, "faulted"}, Injection{kSynchronise, 507035, "faulted"},
+        Injection{kSynchronise, 507046, "timed out"}, Injection{kSynchronise, 507010, "heartbeat"},
+        Injection{kSynchronise, 507053, "memory has a fault"},
+        Injection{"aclnnSoftmax", 507899, "driver"}),
+    NameOf);
+
+TEST_F(AscendFaultTest, NoCardIsNamed) {
+  cann_double::SetCards(0);
+  EXPECT_THAT(CreateBackend(), FailsWith(StatusCode::kFailedPrecondition, "no Ascend card"));
+}
+
+TEST_F(AscendFaultTest, AnOperatorThatIsWrongIsFoundAtTheStartAndByInspection) {
+  for (const std::string name :
+       {"Add", "Addmm", "BatchMatMul", "Embedding", "LayerNorm", "Permute", "Relu", "Softmax"}) {
+    cann_double::ClearFaults();
+    Inject({"aclnn" + name + "GetWorkspaceSize", cann_double::kWrongAnswer, 0, -1});
+    EXPECT_THAT(CreateBackend(), FailsWith(StatusCode::kFailedPrecondition, name + " differs"));
+    ASSERT_OK_AND_ASSIGN(const Inspection inspection, Inspect());
+    for (const OperatorCheck& check : inspection.cards.at(0)) {
+      EXPECT_EQ(check.status.ok(), !(check.name + ",").starts_with("aclnn" + name + ","));
+    }
+  }
+}
+
+TEST_F(AscendFaultTest, AFailureAtAnyStepOfOpeningACardLeaksNothing) {
+  options_.back_off.first = options_.back_off.longest = absl::Hours(1);
+  for (const char* call : {"aclrtCreateContext", "aclrtCreateStream", "aclrtMallocHost",
+                           "aclrtMalloc", "aclrtMemcpyAsync"}) {
+    for (int skip = 0;; ++skip) {
+      cann_double::ClearFaults();
+      Inject({call, skip % 2 == 0 ? 207001 : 507899, skip});
+      const bool started = CreateBackend(options_).ok();
+      ASSERT_EQ(started, cann_double::FaultsPending()) << call << " " << skip;
+      ASSERT_EQ(cann_double::TakeCensus(), cann_double::Census());
+      if (started) break;
+    }
+  }
+}
+
+TEST_F(AscendFaultTest, TheOtherCardsCarryOnAndADeadOneIsTriedUntilItWorks) {
+  cann_double::SetCards(2);
+  StartWith(TinyWeights());
+  Inject({.call = kSynchronise, .code = 507010, .times = -1, .card = 1});
+  const TripletTensor batch = TinyBatch(2);
+  for (int call = 0; call < 2; ++call) RunModel(*loaded_, batch);
+  for (uint64_t retries = 0; retries < 3; ++retries) {
+    const DeviceState state = NextNews();
+    EXPECT_EQ(state.id, 1);
+    EXPECT_EQ(state.retries, retries);
+    EXPECT_EQ(state.faults, 1);
+    ExpectTheCardsScore(batch);
+  }
+  cann_double::ClearFaults();
+  EXPECT_EQ(AwaitRecovery().events, 0);
+  for (int call = 0; call < 2; ++call) ExpectTheCardsScore(batch);
+  EXPECT_EQ(devices().states()[1].events, 2);
+}
+
+TEST_F(AscendFaultTest, ItStartsWithOneGoodCardOfTwo) {
+  cann_double::SetCards(2);
+  Inject({.call = kSynchronise, .code = 507053, .times = -1, .card = 0});
+  StartWith(TinyWeights());
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "507053"));
+  ExpectTheCardsScore(TinyBatch(2));
+}
+
+TEST_F(AscendFaultTest, ACallThatNeverReturnsLosesNoBatch) {
+  options_.patience = absl::Milliseconds(20);
+  StartWith(TinyWeights());
+  Inject({"aclnnAddmm", cann_double::kHang});
+  const TripletTensor batch = TinyBatch(3);
+  EXPECT_EQ(RunModel(*loaded_, batch), OnCpu(batch));
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "finished nothing"));
+  // Nor does a swap wait for it.
+  ASSERT_OK_AND_ASSIGN(loaded_, backend_->Load(model_));
+  cann_double::ClearFaults();
+  EXPECT_GT(AwaitRecovery().model_bytes, 0);
+}
+
+using AscendSwapTest = OnTheDouble;
+
+TEST_F(AscendSwapTest, SwapsUnderLoadLeakNothing) {
+  StartWith(TinyWeights());
+  const cann_double::Census before = cann_double::TakeCensus();
+  const size_t bytes = devices().states()[0].model_bytes;
+  std::atomic<bool> done = false;
+  std::thread caller([&, batch = TinyBatch(3)] {
+    while (!done) ExpectTheCardsScore(batch);
+  });
+  for (int swap = 0; swap < 8; ++swap) {
+    const std::shared_ptr<const Model> model = ModelOf(TinyWeights());
+    const std::unique_ptr<const LoadedModel> next = backend_->Load(model).value();
+    const TripletTensor batch = TinyBatch(2);
+    EXPECT_THAT(RunModel(*next, batch),
+                testing::Pointwise(AgreesInFp16(), RunModel(*cpu_->Load(model).value(), batch)));
+    EXPECT_GT(devices().states()[0].model_bytes, bytes);
+  }
+  done = true;
+  caller.join();
+  EXPECT_EQ(cann_double::TakeCensus(), before);
+  EXPECT_EQ(devices().states()[0].model_bytes, bytes);
+}
+
+TEST_F(AscendSwapTest, RunningOutOfMemoryAtAnyPointRefusesItAndKeepsTheOldModel) {
+  StartWith(TinyWeights());
+  const cann_double::Census before = cann_double::TakeCensus();
+  int refusals = 0;
+  for (;; ++refusals) {
+    Inject({"aclrtMalloc", 207001, refusals});
+    const absl::Status status = backend_->Load(model_).status();
+    if (status.ok()) break;
+    ASSERT_THAT(status, FailsWith(StatusCode::kResourceExhausted, "card 0: the card is out of"));
+    ASSERT_EQ(cann_double::TakeCensus(), before);
+  }
+  EXPECT_GT(refusals, 20);
+  EXPECT_EQ(devices().states()[0].faults, 0);
+  ExpectTheCardsScore(TinyBatch(3));
+}
+
+TEST_F(AscendSwapTest, WhatOneCardHasNoRoomForIsTakenOffTheOthers) {
+  cann_double::SetCards(2);
+  StartWith(TinyWeights());
+  const cann_double::Census before = cann_double::TakeCensus();
+  cann_double::SetMemoryLimit(before.device_bytes + devices().states()[0].model_bytes * 3 / 2);
+  EXPECT_THAT(backend_->Load(model_), FailsWith(StatusCode::kResourceExhausted, "card 1"));
+  EXPECT_EQ(cann_double::TakeCensus(), before);
+}
+
+TEST_F(AscendSwapTest, AModelThatIsWrongInAnyOneShapeIsRefused) {
+  constexpr int kShapes = kEventCounts.size() * kTokenCounts.size();
+  constexpr int kNormsInAPass = 5;
+  StartWith(TinyWeights());
+  for (int shape = 0; shape < kShapes; ++shape) {
+    Inject({"aclnnLayerNormGetWorkspaceSize", cann_double::kWrongAnswer, shape * kNormsInAPass,
+            kNormsInAPass});
+    EXPECT_THAT(backend_->Load(model_),
+                FailsWith(StatusCode::kFailedPrecondition, "where the CPU gives"));
+  }
+  ExpectTheCardsScore(TinyBatch(3));
+}
+
+TEST_F(AscendSwapTest, AModelBeyondFp16IsRefused) {
+  Start();
+  Weights weights = TinyWeights();
+  weights.matrices[0].values[0] = 1e6;
+  EXPECT_THAT(backend_->Load(ModelOf(weights)),
+              FailsWith(StatusCode::kFailedPrecondition, "--backend cpu"));
+}
+
+TEST_F(AscendSwapTest, ItGoesAheadIfTheCardFailsAndIsCheckedBeforeTheCardServesAgain) {
+  StartWith(TinyWeights());
+  Inject({.call = kSynchronise, .code = 507015, .skip = 2});
+  // The operators' own check is past by then, so only the model's can find this.
+  Inject({.call = "aclrtSetDevice", .code = cann_double::kHang});
+  model_ = ModelOf(TinyWeights());
+  ASSERT_OK_AND_ASSIGN(loaded_, backend_->Load(model_));
+  const TripletTensor batch = TinyBatch(3);
+  EXPECT_EQ(RunModel(*loaded_, batch), OnCpu(batch));
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "507015"));
+
+  cann_double::AwaitHung(1);
+  Inject({"aclnnLayerNormGetWorkspaceSize", cann_double::kWrongAnswer, /*skip=*/1});
+  cann_double::EndHangs();
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kFailedPrecondition, "where the CPU gives"));
+  EXPECT_OK(NextNews().health);
+  ExpectTheCardsScore(batch);
+}
+
+}  // namespace
+}  // namespace sparsecore::ascend

@@ -1,0 +1,126 @@
+#ifndef SPARSECORE_TESTS_ENGINE_BACKEND_ASCEND_ON_THE_DOUBLE_H_
+#define SPARSECORE_TESTS_ENGINE_BACKEND_ASCEND_ON_THE_DOUBLE_H_
+
+#include <condition_variable>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "engine/backend/ascend/ascend_backend.h"
+#include "engine/backend/ascend/model/probe.h"
+#include "engine/backend/devices.h"
+#include "tests/cann_double/control.h"
+#include "tests/support/random_network.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsecore::ascend {
+
+using cann_double::Inject;
+
+inline constexpr char kSynchronise[] = "aclrtSynchronizeStreamWithTimeout";
+
+// Of every length, or at most `most_tokens`.
+inline TripletTensor RandomBatch(size_t events, size_t channels, Random& random,
+                                 size_t most_tokens = kMaxTokens) {
+  TripletTensor batch;
+  batch.Reset(channels);
+  for (size_t event = 0; event < events; ++event) {
+    const size_t tokens = 1 + random.Below(most_tokens);
+    batch.AddEvent(tokens);
+    for (size_t left = 8 * tokens; left > 0; --left) {
+      batch.Add(random.Below(tokens), random.Below(channels), random.Uniform(0.1, 1));
+    }
+  }
+  return batch;
+}
+
+inline std::vector<float> RunModel(const LoadedModel& model, const TripletTensor& batch) {
+  std::vector<float> logits(batch.events());
+  EXPECT_OK(model.Run(batch, logits));
+  return logits;
+}
+
+MATCHER(AgreesInFp16, "") { return LogitsAgree(std::get<1>(arg), std::get<0>(arg)); }
+
+// The back end on the CANN double, which aborts the test if it is misused.
+class OnTheDouble : public testing::Test {
+ protected:
+  ~OnTheDouble() override {
+    cann_double::ClearFaults();
+    loaded_.reset();
+    backend_.reset();
+    cann_double::SetCards(1);
+    cann_double::SetMemoryLimit(std::numeric_limits<size_t>::max());
+    EXPECT_EQ(cann_double::TakeCensus(), cann_double::Census());
+  }
+
+  void Start() {
+    backend_ = CreateBackend(options_).value();
+    devices().Watch([this](const DeviceState& state) {
+      const std::lock_guard lock(mutex_);
+      news_.push_back(state);
+      told_.notify_all();
+    });
+  }
+
+  void StartWith(Weights weights) {
+    Start();
+    model_ = ModelOf(std::move(weights));
+    loaded_ = backend_->Load(model_).value();
+  }
+
+  static std::shared_ptr<const Model> ModelOf(Weights weights) {
+    return std::make_shared<const Model>(Model{.weights = std::move(weights)});
+  }
+
+  Weights TinyWeights() { return RandomWeights(TinyShape(), 0.5, random_); }
+  TripletTensor TinyBatch(size_t events) {
+    return RandomBatch(events, TinyShape().channels, random_);
+  }
+
+  std::vector<float> OnCpu(const TripletTensor& batch) const {
+    return RunModel(*cpu_->Load(model_).value(), batch);
+  }
+
+  // With no help from the CPU.
+  void ExpectTheCardsScore(const TripletTensor& batch) {
+    const uint64_t before = devices().fallbacks().total();
+    EXPECT_THAT(RunModel(*loaded_, batch), testing::Pointwise(AgreesInFp16(), OnCpu(batch)));
+    EXPECT_EQ(devices().fallbacks().total(), before);
+  }
+
+  // Waits for what the watcher is told next.
+  DeviceState NextNews() {
+    std::unique_lock lock(mutex_);
+    told_.wait(lock, [&] { return news_.size() > heard_; });
+    return news_[heard_++];
+  }
+
+  DeviceState AwaitRecovery() {
+    DeviceState state = NextNews();
+    while (!state.health.ok()) state = NextNews();
+    return state;
+  }
+
+  Devices& devices() const { return *backend_->devices(); }
+
+  Options options_ = {.patience = absl::Hours(1),
+                      .back_off = {absl::Milliseconds(1), absl::Milliseconds(20)}};
+  Random random_{1};
+  const std::unique_ptr<Backend> cpu_ = Backend::Create("cpu").value();
+  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<const Model> model_;
+  std::unique_ptr<const LoadedModel> loaded_;
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable told_;
+  std::vector<DeviceState> news_;
+  size_t heard_ = 0;
+};
+
+}  // namespace sparsecore::ascend
+
+#endif  // SPARSECORE_TESTS_ENGINE_BACKEND_ASCEND_ON_THE_DOUBLE_H_
