@@ -53,6 +53,10 @@ void SetMemoryLimit(size_t bytes) {
   WithMachine([&](Machine& machine) { machine.memory_limit = bytes; });
 }
 
+void SetSaturating(bool saturating) {
+  WithMachine([&](Machine& machine) { machine.saturating = saturating; });
+}
+
 std::vector<std::string> TakeMisuses() {
   return WithMachine([](Machine& machine) {
     machine.abort_on_misuse = false;

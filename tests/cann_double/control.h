@@ -40,6 +40,8 @@ void AwaitHung(int calls);
 
 void SetCards(int count);
 void SetMemoryLimit(size_t bytes);  // Of all cards together.
+// Results past the range of fp16 become its largest number, not infinity, as on older cards.
+void SetSaturating(bool saturating);
 
 // From now on a misuse only fails its call. Returns those since the last time.
 std::vector<std::string> TakeMisuses();

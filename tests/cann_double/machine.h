@@ -147,6 +147,7 @@ struct Machine {
   std::map<Handle, Stream> streams;
   std::map<Handle, Block> memory;
   std::map<Handle, Descriptor> descriptors;
+  bool saturating = false;
   size_t memory_limit = std::numeric_limits<size_t>::max();
   Totals totals;
 

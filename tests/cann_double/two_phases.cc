@@ -48,9 +48,12 @@ int FirstPhase(const std::string& name, uint64_t* workspace_size, void** executo
     // As on a card, some need none and the others more for a larger result.
     made.workspace = name == "aclnnRelu" ? 0 : 512 + computation.out.range.bytes / 8;
     made.task.is_operator = true;
-    made.task.run = [computation, wrong] {
+    made.task.run = [computation, wrong, saturating = machine.saturating] {
       Values values = computation.compute();
       if (wrong) std::ranges::reverse(values);
+      if (saturating) {
+        for (float& value : values) value = std::clamp(value, -65504.0F, 65504.0F);
+      }
       Store(values, computation.out);
     };
     *workspace_size = made.workspace;

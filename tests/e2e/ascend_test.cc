@@ -197,7 +197,8 @@ TEST_F(AscendTest, TheSelfTestReportsEachCheckAndItsExitFollowsThem) {
   EXPECT_THAT(report["cards"].get<std::string>(), HasSubstr("test double"));
   EXPECT_EQ(report["same_alert"], 200);
   EXPECT_GT(report["alerts"], 0);
-  ASSERT_EQ(report["checks"].size(), 10 + 3 + 1) << exit.out;
+  ASSERT_EQ(report["checks"].size(), 11 + 3 + 1) << exit.out;
+  EXPECT_THAT(exit.out, HasSubstr("which raised " + report["alerts"].dump() + " alert"));
   // How fast this machine is, is not for a test to say.
   const bool quick = report["p99_ms"].is_number() && report["p99_ms"] < 10;
   for (const Json& check : report["checks"]) {

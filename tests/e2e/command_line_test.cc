@@ -1,4 +1,5 @@
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
@@ -38,6 +39,11 @@ TEST_F(CommandLineTest, ScoresAreTheSameAloneInABatchOnAServerAndAfterARestart) 
           << "in batches of " << batch;
     }
     EXPECT_TRUE(Output({"score", events_, "--store", store_}) == expected) << "beside the server";
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): tests set variables only before they start threads.
+    if (std::getenv("SPARSECORE_TEST_BACKEND") != nullptr) {
+      EXPECT_EQ(server.Metric(R"(sparsecore_cpu_fallback_events_total{cause="device"})"), 0);
+      EXPECT_GT(server.Metric(R"(sparsecore_device_events_total{device="0"})"), 0);
+    }
   }
 }
 

@@ -19,6 +19,10 @@ struct BackOff {
 };
 
 struct Options {
+  // For opening a card, or for putting a model on it or taking one off.
+  absl::Duration keeper_limit() const { return 3 * load_timeout; }
+  absl::Duration close_limit() const { return load_timeout + patience; }
+
   // For each card. More keep it busier, since launching a small model takes longer than running it,
   // but each makes smaller batches and has its own activations.
   int workers = 2;

@@ -178,7 +178,11 @@ class SelfTest {
     add("model: scores", found.within_tolerance,
         absl::StrFormat("are within tolerance; scores differ by %.2g at most",
                         found.largest_score_difference));
-    add("model: alerts", found.same_alert, "agree with the CPU");
+    add("model: alerts", found.same_alert,
+        absl::StrCat("agree with the CPU, which raised ",
+                     found.cpu_alerts > 0
+                         ? Counted(found.cpu_alerts, "alert")
+                         : "no alerts, so this shows little; give --input a file with attacks"));
     return absl::OkStatus();
   }
 

@@ -19,6 +19,9 @@ constexpr absl::string_view kSetEnv =
     "source the toolkit's set_env.sh, usually /usr/local/Ascend/ascend-toolkit/set_env.sh";
 constexpr absl::string_view kInstallKernels =
     "install the operator package for the 910B (`kernels` or `ops`) of the toolkit's version";
+constexpr absl::string_view kCheckKernels =
+    "check that the operator package for the 910B is installed and of the toolkit's version; if it "
+    "is, please report this with the output of `sparsecore selftest`";
 constexpr absl::string_view kLookForCards =
     "check `npu-smi info`, ASCEND_RT_VISIBLE_DEVICES, and access to /dev/davinci*";
 constexpr absl::string_view kReportBug =
@@ -33,9 +36,6 @@ struct Meaning {
 Meaning MeaningOf(Code code) {
   using enum absl::StatusCode;
   switch (code) {
-    case kNullArgument:
-    case cann::kInvalidArgument:
-      return {kInternal, "an operator refused its arguments", kReportBug};
     case kNoContext:
     case kStreamOfAnotherContext:
       return {kInternal, "the thread has the wrong context", kReportBug};
@@ -63,8 +63,17 @@ Meaning MeaningOf(Code code) {
     case kDriverError:
       return {.words = "the driver failed"};
     default:
-      return {.words = "CANN failed"};
+      break;
   }
+  // These two families come from aclnn's work on the host, and say nothing against the card.
+  constexpr Code kFamily = 1000;
+  if (code / kFamily == cann::kInvalidArgument / kFamily) {
+    return {kInternal, "an operator refused its arguments", kReportBug};
+  }
+  if (code / kFamily == kKernelMissing / kFamily) {
+    return {kFailedPrecondition, "CANN could not prepare an operator", kCheckKernels};
+  }
+  return {.words = "CANN failed"};
 }
 
 // As if they had been linked: CANN's libraries leave symbols for each other to supply.

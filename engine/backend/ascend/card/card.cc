@@ -1,8 +1,11 @@
 #include "engine/backend/ascend/card/card.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "engine/base/status.h"
 
@@ -30,26 +33,48 @@ Card::Card(const cann::Library& cann, int id, const Options& options, Devices::W
       keeper_([this] { Keep(); }) {}
 
 Card::~Card() {
-  {
-    const Lock lock(mutex_);
-    closing_ = true;
-  }
+  Lock lock(mutex_);
+  closing_ = true;
   changed_.notify_all();
+  if (!changed_.wait_for(lock, ToChronoNanoseconds(options_.close_limit()),
+                         [&] { return closed_; })) {
+    std::fflush(stdout);
+    std::fprintf(stderr,
+                 "sparsecore: Ascend card %d is stuck inside CANN, so the process ends without "
+                 "closing it; check `npu-smi info`, or use --backend cpu\n",
+                 state_.id);
+    std::_Exit(EXIT_FAILURE);
+  }
+  lock.unlock();
   keeper_.join();
+}
+
+template <typename Done>
+absl::Status Card::AwaitKeeper(Lock& lock, Clock::time_point since, const Done& done) {
+  const absl::Duration limit = options_.keeper_limit();
+  if (changed_.wait_until(lock, since + ToChronoNanoseconds(limit), done)) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("the card has been stuck inside CANN for ", absl::FormatDuration(limit)));
 }
 
 absl::Status Card::AwaitStart() {
   Lock lock(mutex_);
-  changed_.wait(lock, [&] { return started_; });
+  const absl::Status waited = AwaitKeeper(lock, created_, [&] { return started_; });
+  if (!waited.ok()) Fail(waited, lock);
   return state_.health;
 }
 
 absl::Status Card::Add(const std::shared_ptr<const CardModel>& model) {
   Lock lock(mutex_);
-  const absl::Status& refusal = wanted_[model];
+  absl::Status& refusal = wanted_[model];
   changed_.notify_all();
-  changed_.wait(lock,
-                [&] { return !in_service_ || residents_.contains(model.get()) || !refusal.ok(); });
+  // A trial is seen through even if a batch fails first, since the trial may be the cause.
+  const absl::Status waited = AwaitKeeper(lock, Clock::now(), [&] {
+    return residents_.contains(model.get()) || !refusal.ok() ||
+           (!in_service_ && on_trial_ != model.get());
+  });
+  refusal.Update(waited);
+  if (!waited.ok()) Fail(waited, lock);
   return refusal;
 }
 
@@ -57,7 +82,9 @@ void Card::Remove(const std::shared_ptr<const CardModel>& model) {
   Lock lock(mutex_);
   wanted_.erase(model);
   changed_.notify_all();
-  changed_.wait(lock, [&] { return !in_service_ || !residents_.contains(model.get()); });
+  const absl::Status waited = AwaitKeeper(
+      lock, Clock::now(), [&] { return !in_service_ || !residents_.contains(model.get()); });
+  if (!waited.ok()) Fail(waited, lock);
 }
 
 absl::Status Card::Score(const CardModel& model, std::vector<GatheredEvent> events,
@@ -73,7 +100,7 @@ absl::Status Card::Score(const CardModel& model, std::vector<GatheredEvent> even
   if (status.ok()) {
     state_.events += logits.size();
   } else if (queue == queue_) {
-    Fail(status);
+    Fail(status, lock);
   }
   return status;
 }
@@ -94,15 +121,16 @@ void Card::Keep() {
     if (session.ok()) {
       Tend(**session, lock);
     } else {
-      Fail(session.status());
+      Fail(session.status(), lock);
     }
     residents_.clear();
     state_.model_bytes = 0;
-    if (!state_.health.ok()) Announce(lock);
     if (session.ok()) Unlocked(lock, [&] { session->reset(); });
     pause = options_.back_off.After(pause, absl::Now() - serving_since_);
     changed_.wait_for(lock, ToChronoNanoseconds(pause), [&] { return closing_; });
   }
+  closed_ = true;
+  changed_.notify_all();
 }
 
 // Returns when the session has failed, or the card is closing.
@@ -111,7 +139,8 @@ void Card::Tend(Session& session, Lock& lock) {
   while (!closing_ && served == in_service_) {
     if (EvictOne(session, lock)) continue;
     const absl::StatusOr<bool> installed = InstallOne(session, lock);
-    if (!installed.ok()) return Fail(installed.status());
+    if (served != in_service_) return;  // A caller has found it failed meanwhile.
+    if (!installed.ok()) return Fail(installed.status(), lock);
     if (*installed) continue;
     if (served) {
       changed_.wait(lock);
@@ -143,24 +172,34 @@ absl::StatusOr<bool> Card::InstallOne(Session& session, Lock& lock) {
   });
   if (missing == wanted_.end()) return false;
   const std::shared_ptr<const CardModel> model = missing->first;
+  const bool on_trial = in_service_;
+  if (on_trial) on_trial_ = model.get();
   const absl::StatusOr<Resident*> resident = Unlocked(lock, [&] { return session.Install(model); });
+  on_trial_ = nullptr;
+  changed_.notify_all();
   if (resident.ok()) {
     residents_[model.get()] = *resident;
     state_.model_bytes += (*resident)->bytes;
-  } else if (absl::IsUnavailable(resident.status()) || !in_service_) {
-    return resident.status();
-  } else {
-    wanted_.at(model) = resident.status();
+    return true;
   }
-  changed_.notify_all();
+  // The entry is gone if Add() has tired of waiting.
+  if (const auto entry = wanted_.find(model); on_trial && entry != wanted_.end()) {
+    entry->second.Update(resident.status());
+  }
+  if (absl::IsUnavailable(resident.status()) || !in_service_) return resident.status();
   return true;
 }
 
+// A thread that finds another announcing leaves its news to that one.
 void Card::Announce(Lock& lock) {
-  Unlocked(lock, [&] { announce_(state()); });
+  news_.push_back(state_);
+  if (news_.size() > 1) return;
+  for (; !news_.empty(); news_.pop_front()) {
+    Unlocked(lock, [this, state = news_.front()] { announce_(state); });
+  }
 }
 
-void Card::Fail(const absl::Status& why) {
+void Card::Fail(const absl::Status& why, Lock& lock) {
   if (state_.health.ok()) ++state_.faults;
   state_.health = why;
   if (queue_ != nullptr) {
@@ -170,6 +209,7 @@ void Card::Fail(const absl::Status& why) {
   in_service_ = false;
   started_ = true;
   changed_.notify_all();
+  Announce(lock);
 }
 
 }  // namespace sparsecore::ascend

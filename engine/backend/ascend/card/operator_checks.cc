@@ -133,6 +133,26 @@ class OperatorTrial {
     return Compare(ops_.Relu(in.tensor), [&](int64_t i) { return std::max(in[i], 0.0); });
   }
 
+  // An overflow is noticed only if it spreads along its row as Inf or NaN. A card that saturates
+  // instead would give a wrong score that looks right. Every row of this product overflows.
+  Result Overflow() {
+    const Operand in = Make({kRows, kInner}, 1000);
+    const Operand weights = Make({kColumns, kInner}, 1000);
+    const Operand bias = Make({kColumns});
+    const Operand gain = Make({kColumns});
+    const Operand shift = Make({kColumns});
+    SC_RETURN_IF_ERROR(uploads_);
+    const Tensor product = ops_.Linear(in.tensor, weights.tensor, bias.tensor);
+    SC_ASSIGN_OR_RETURN(const std::vector<Half> halves,
+                        Download(ops_.Normalise(product, gain.tensor, shift.tensor, kNormEpsilon)));
+    if (std::ranges::none_of(halves, [](Half half) { return std::isfinite(ToFloat(half)); })) {
+      return 0.0;
+    }
+    return absl::FailedPreconditionError(
+        "the card hides an overflow of fp16, so wrong scores would go unnoticed; it must be a 910B "
+        "in Inf/NaN mode, not one that saturates, and --backend cpu does without it");
+  }
+
  private:
   Operand Make(Dims dims, double range = 1) {
     Operand operand = {ops_.New(std::move(dims))};
@@ -150,11 +170,16 @@ class OperatorTrial {
     if (uploads_.ok()) uploads_ = lane_.Write(to.data, bytes);
   }
 
-  // `expected` takes an index into the result.
-  Result Compare(const Tensor& result, absl::FunctionRef<double(int64_t)> expected) {
+  absl::StatusOr<std::vector<Half>> Download(const Tensor& result) {
     SC_RETURN_IF_ERROR(ops_.status());
     std::vector<Half> halves(result.elements());
     SC_RETURN_IF_ERROR(lane_.Read(result.data, std::as_writable_bytes(std::span(halves))));
+    return halves;
+  }
+
+  // `expected` takes an index into the result.
+  Result Compare(const Tensor& result, absl::FunctionRef<double(int64_t)> expected) {
+    SC_ASSIGN_OR_RETURN(const std::vector<Half> halves, Download(result));
     double largest = 0;
     for (int64_t index = 0; index < std::ssize(halves); ++index) {
       const double difference = std::abs(ToFloat(halves[index]) - expected(index));
@@ -184,7 +209,8 @@ std::vector<OperatorCheck> CheckOperators(Lane& lane, Scratch& scratch) {
       {"aclnnLayerNorm", &Trial::LayerNorm},
       {"aclnnSoftmax", &Trial::Softmax},
       {"aclnnPermute", &Trial::Permute},
-      {"aclnnRelu", &Trial::Relu}};
+      {"aclnnRelu", &Trial::Relu},
+      {"overflow", &Trial::Overflow}};
 
   std::vector<OperatorCheck> checks;
   for (const auto& [name, run] : kTrials) {

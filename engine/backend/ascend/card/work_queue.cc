@@ -30,10 +30,14 @@ absl::Status WorkQueue::Run(Resident& model, std::vector<GatheredEvent> events,
   work_.notify_one();
 
   const auto over = [&] { return job->unscored == 0 || !closed_.ok(); };
-  for (uint64_t seen = batches_; !job->over.wait_for(lock, ToChronoNanoseconds(patience), over);) {
-    if (std::exchange(seen, batches_) != batches_) continue;
-    CloseLocked(absl::UnavailableError(
-        absl::StrCat("the card has finished nothing for ", absl::FormatDuration(patience))));
+  while (!over()) {
+    const bool taken = job->taken > 0;
+    const auto progress = [&]() -> uint64_t { return taken ? job->unscored : batches_; };
+    const uint64_t before = progress();
+    if (job->over.wait_for(lock, ToChronoNanoseconds(patience), over)) break;
+    if (progress() != before) continue;
+    CloseLocked(absl::UnavailableError(absl::StrCat(
+        "a worker of the card has finished nothing for ", absl::FormatDuration(patience))));
   }
   std::erase(running_, job.get());
   if (job->unscored > 0) return closed_;

@@ -33,8 +33,9 @@ class WorkQueue {
     std::vector<std::shared_ptr<Job>> jobs;  // For each event.
   };
 
-  // Blocks until `logits` are written or the queue is closed. If no batch at all is completed for
-  // as long as `patience`, a worker must be stuck inside CANN, and this closes the queue itself.
+  // Blocks until `logits` are written or the queue is closed. If a whole spell of `patience` brings
+  // no progress, a worker must be stuck inside CANN, and this closes the queue itself. Progress is
+  // any completed batch while all of `events` wait, and only their own scores once some are taken.
   // Each event must fit in a batch of its own.
   absl::Status Run(Resident& model, std::vector<GatheredEvent> events, std::span<float> logits,
                    absl::Duration patience);

@@ -1,8 +1,10 @@
 #include <atomic>
+#include <future>
 #include <string>
 #include <thread>
 
 #include "engine/backend/ascend/cann/library.h"
+#include "engine/backend/ascend/card/card.h"
 #include "tests/engine/backend/ascend/on_the_double.h"
 
 namespace sparsecore::ascend {
@@ -41,6 +43,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Injection{"aclnnSoftmaxGetWorkspaceSize", 561003, "operator package"},
                     Injection{"aclnnEmbeddingGetWorkspaceSize", 561107, "ASCEND_OPP_PATH"},
                     Injection{"aclnnAddGetWorkspaceSize", 561112, "operator package"},
+                    Injection{"aclnnAddmmGetWorkspaceSize", 561103, "operator package"},
                     Injection{"aclrtSetDevice", 107001, "npu-smi"},
                     Injection{"aclrtGetDeviceCount", 207004, "no Ascend card"},
                     Injection{"aclrtMalloc", 207001, "out of memory"},
@@ -101,6 +104,23 @@ TEST_F(AscendFaultTest, AnOperatorThatIsWrongIsFoundAtTheStartAndByInspection) {
   }
 }
 
+TEST_F(AscendFaultTest, InspectionGoesOnPastAnErrorOnTheHost) {
+  for (const auto& [code, kind] : {std::pair(561103, StatusCode::kFailedPrecondition),
+                                   std::pair(161999, StatusCode::kInternal)}) {
+    Inject({"aclnnEmbeddingGetWorkspaceSize", code});
+    ASSERT_OK_AND_ASSIGN(const Inspection inspection, Inspect());
+    const std::vector<OperatorCheck>& checks = inspection.cards.at(0);
+    ASSERT_EQ(checks.size(), 11);
+    EXPECT_THAT(checks[0].status, FailsWith(kind, "sparsecore selftest"));
+    for (size_t index = 1; index < checks.size(); ++index) EXPECT_OK(checks[index].status);
+  }
+}
+
+TEST_F(AscendFaultTest, ACardThatSaturatesIsRefused) {
+  cann_double::SetSaturating(true);
+  EXPECT_THAT(CreateBackend(), FailsWith(StatusCode::kFailedPrecondition, "hides an overflow"));
+}
+
 TEST_F(AscendFaultTest, AFailureAtAnyStepOfOpeningACardLeaksNothing) {
   options_.back_off.first = options_.back_off.longest = absl::Hours(1);
   for (const char* call : {"aclrtCreateContext", "aclrtCreateStream", "aclrtMallocHost",
@@ -154,6 +174,44 @@ TEST_F(AscendFaultTest, ACallThatNeverReturnsLosesNoBatch) {
   ASSERT_OK_AND_ASSIGN(loaded_, backend_->Load(model_));
   cann_double::ClearFaults();
   EXPECT_GT(AwaitRecovery().model_bytes, 0);
+}
+
+// On a bare Card, since a limit this short may also pass when nothing hangs.
+TEST_F(AscendFaultTest, NoCallerWaitsForEverOnAStuckKeeper) {
+  options_.load_timeout = absl::Milliseconds(10);
+  const auto model = std::make_shared<const CardModel>(CardModel{DenseModel::From(TinyWeights())});
+  Inject({"aclrtSetDevice", cann_double::kHang});
+  Card card(*cann::Library::Get().value(), 0, options_, [](const DeviceState&) {});
+  const auto recover = [&] {
+    EXPECT_THAT(card.state().health, FailsWith(StatusCode::kUnavailable, "stuck inside CANN"));
+    cann_double::ClearFaults();
+    while (!card.in_service()) std::this_thread::yield();
+  };
+  EXPECT_THAT(card.AwaitStart(), FailsWith(StatusCode::kUnavailable, "stuck inside CANN"));
+  EXPECT_OK(card.Add(model));
+  recover();
+
+  Inject({.call = "aclrtFree", .code = cann_double::kHang, .times = -1});
+  card.Remove(model);
+  recover();
+
+  Inject({.call = "aclrtMalloc", .code = cann_double::kHang, .times = -1});
+  EXPECT_THAT(card.Add(model), FailsWith(StatusCode::kUnavailable, "stuck inside CANN"));
+  card.Remove(model);
+  recover();
+  EXPECT_EQ(card.state().model_bytes, 0);
+}
+
+using AscendDeathTest = OnTheDouble;
+
+TEST_F(AscendDeathTest, ACardThatCannotBeClosedEndsTheProcess) {
+  options_.load_timeout = options_.patience = absl::Milliseconds(10);
+  const auto start = [&] {
+    Inject({"aclrtSetDevice", cann_double::kHang});
+    const Card card(*cann::Library::Get().value(), 0, options_, [](const DeviceState&) {});
+    cann_double::AwaitHung(1);
+  };
+  EXPECT_EXIT(start(), testing::ExitedWithCode(1), "card 0 is stuck inside CANN");
 }
 
 using AscendSwapTest = OnTheDouble;
@@ -226,19 +284,48 @@ TEST_F(AscendSwapTest, AModelBeyondFp16IsRefused) {
               FailsWith(StatusCode::kFailedPrecondition, "--backend cpu"));
 }
 
-TEST_F(AscendSwapTest, ItGoesAheadIfTheCardFailsAndIsCheckedBeforeTheCardServesAgain) {
+TEST_F(AscendSwapTest, AModelWhoseCheckFaultsIsRefusedAndTheCardComesBackWithTheOldOne) {
   StartWith(TinyWeights());
+  const size_t bytes = devices().states()[0].model_bytes;
   Inject({.call = kSynchronise, .code = 507015, .skip = 2});
-  // The operators' own check is past by then, so only the model's can find this.
-  Inject({.call = "aclrtSetDevice", .code = cann_double::kHang});
-  model_ = ModelOf(TinyWeights());
-  ASSERT_OK_AND_ASSIGN(loaded_, backend_->Load(model_));
+  EXPECT_THAT(backend_->Load(ModelOf(TinyWeights())),
+              FailsWith(StatusCode::kUnavailable, "507015"));
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "507015"));
+  EXPECT_EQ(AwaitRecovery().model_bytes, bytes);
+  ExpectTheCardsScore(TinyBatch(3));
+}
+
+TEST_F(AscendSwapTest, ABatchThatFailsDuringItIsAnnouncedAtOnceAndTheCheckStillDecides) {
+  StartWith(TinyWeights());
+  Inject({"aclrtMalloc", cann_double::kHang});
+  auto swap = std::async(std::launch::async, [&] { return backend_->Load(model_).status(); });
+  cann_double::AwaitHung(1);
+  Inject({"aclnnRelu", 361001});
   const TripletTensor batch = TinyBatch(3);
   EXPECT_EQ(RunModel(*loaded_, batch), OnCpu(batch));
-  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "507015"));
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "361001"));
 
+  Inject({"aclrtMalloc", 207001});
+  cann_double::EndHangs();
+  EXPECT_THAT(swap.get(), FailsWith(StatusCode::kResourceExhausted, "out of memory"));
+  EXPECT_OK(NextNews().health);
+  ExpectTheCardsScore(batch);
+}
+
+TEST_F(AscendSwapTest, ItGoesAheadIfTheCardIsOutOfServiceAndIsCheckedBeforeTheCardServesAgain) {
+  StartWith(TinyWeights());
+  Inject({kSynchronise, 507015});
+  Inject({"aclrtSetDevice", cann_double::kHang});
+  const TripletTensor batch = TinyBatch(3);
+  RunModel(*loaded_, batch);
+  EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kUnavailable, "507015"));
   cann_double::AwaitHung(1);
-  Inject({"aclnnLayerNormGetWorkspaceSize", cann_double::kWrongAnswer, /*skip=*/1});
+  model_ = ModelOf(TinyWeights());
+  ASSERT_OK_AND_ASSIGN(loaded_, backend_->Load(model_));
+  EXPECT_EQ(RunModel(*loaded_, batch), OnCpu(batch));
+
+  // The operators' own checks are past by then, so only the model's can find this.
+  Inject({"aclnnLayerNormGetWorkspaceSize", cann_double::kWrongAnswer, /*skip=*/2});
   cann_double::EndHangs();
   EXPECT_THAT(NextNews().health, FailsWith(StatusCode::kFailedPrecondition, "where the CPU gives"));
   EXPECT_OK(NextNews().health);

@@ -52,6 +52,7 @@ class OnTheDouble : public testing::Test {
     loaded_.reset();
     backend_.reset();
     cann_double::SetCards(1);
+    cann_double::SetSaturating(false);
     cann_double::SetMemoryLimit(std::numeric_limits<size_t>::max());
     EXPECT_EQ(cann_double::TakeCensus(), cann_double::Census());
   }

@@ -3,6 +3,7 @@
 #include <future>
 #include <thread>
 
+#include "absl/time/clock.h"
 #include "engine/backend/ascend/card/session.h"
 #include "tests/support/status_matchers.h"
 
@@ -34,6 +35,28 @@ TEST(WorkQueueTest, ABatchJoinsTheCallersOfOneModelAndNoOther) {
     queue.Complete(batch, logits);
   }
   for (int index = 0; index < 3; ++index) EXPECT_EQ(results[index].get(), index + 1);
+}
+
+TEST(WorkQueueTest, AJobThatAStuckWorkerHoldsTimesOutWhileAnotherCallerIsServed) {
+  WorkQueue queue;
+  Resident model;
+  const auto call = [&](absl::Duration patience) {
+    float logit = 0;
+    return queue.Run(model, {{.tokens = 1}}, {&logit, 1}, patience);
+  };
+  auto stuck = std::async(std::launch::async, call, absl::Milliseconds(100));
+  const WorkQueue::Batch held = queue.Take(/*wait=*/true);
+  std::thread worker([&] {
+    for (auto batch = queue.Take(/*wait=*/true); !batch.empty();
+         batch = queue.Take(/*wait=*/true)) {
+      queue.Complete(batch, std::vector<float>(batch.events.size()));
+    }
+  });
+  const absl::Time give_up = absl::Now() + absl::Minutes(1);
+  while (call(absl::Hours(1)).ok() && absl::Now() < give_up) std::this_thread::yield();
+  queue.Close(absl::AbortedError("the test gave up"));
+  worker.join();
+  EXPECT_THAT(stuck.get(), FailsWith(absl::StatusCode::kUnavailable, "finished nothing"));
 }
 
 TEST(BackOffTest, DoublesUpToALimitAndStartsAgainAfterLongService) {
