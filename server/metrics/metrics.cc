@@ -92,6 +92,7 @@ class Metrics::Families : public prometheus::Collectable {
       case absl::StatusCode::kUnauthenticated:
       case absl::StatusCode::kPermissionDenied:
         return refused_;
+      case absl::StatusCode::kCancelled:
       case absl::StatusCode::kDeadlineExceeded:
         return deadline_;
       default:
