@@ -21,10 +21,10 @@ void Scorer::Start(const LoadedModel& model) {
   looks_.clear();
 }
 
-absl::StatusOr<Scorer::Slot*> Scorer::Read(const Record& record) {
+absl::StatusOr<Scorer::Slot*> Scorer::Read(const Record& record, SenderHears sender) {
   if (slots_.size() == looks_.size()) slots_.emplace_back();
   Slot& slot = slots_[looks_.size()];
-  SC_RETURN_IF_ERROR(parser_.Parse(record, model_->model().parser, slot.event));
+  SC_RETURN_IF_ERROR(parser_.Parse(record, model_->model().parser, slot.event, sender));
   digest_.Read(slot.event);
   return &slot;
 }
@@ -37,7 +37,9 @@ void Scorer::Accept(const Snapshot& snapshot) {
 
 absl::Status Scorer::Add(const Record& record, History& history, uint64_t scope,
                          const Envelope& envelope) {
-  SC_ASSIGN_OR_RETURN(Slot* const slot, Read(record));
+  SC_ASSIGN_OR_RETURN(
+      Slot* const slot,
+      Read(record, envelope.sender.empty() ? SenderHears::kErrors : SenderHears::kNothing));
   envelope.Complete(model_->model().parser, slot->event);
   history.Advance(slot->event, digest_, scope, slot->snapshot);
   Accept(slot->snapshot);
@@ -47,7 +49,7 @@ absl::Status Scorer::Add(const Record& record, History& history, uint64_t scope,
 }
 
 absl::Status Scorer::Add(const Record& record, const Snapshot& snapshot) {
-  SC_ASSIGN_OR_RETURN(Slot* const slot, Read(record));
+  SC_ASSIGN_OR_RETURN(Slot* const slot, Read(record, SenderHears::kNothing));
   slot->snapshot = snapshot;
   Accept(snapshot);
   return absl::OkStatus();

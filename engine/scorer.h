@@ -52,7 +52,7 @@ class Scorer {
     Snapshot snapshot;
   };
 
-  absl::StatusOr<Slot*> Read(const Record& record);
+  absl::StatusOr<Slot*> Read(const Record& record, SenderHears sender);
   void Accept(const Snapshot& snapshot);
 
   const LoadedModel* model_ = nullptr;

@@ -25,6 +25,7 @@ constexpr double kHighestRate = 1e7;
 
 struct LoadFlags {
   Address server;
+  ChannelOptions channel;
   std::string input;
   LoadOptions load;
   int batch = 1;
@@ -76,9 +77,9 @@ LoadReport Search(const LoadFlags& flags, const Connections& connections, const 
 absl::Status RunLoadCommand(const LoadFlags& flags) {
   Connections connections(flags.connections);
   for (auto& channel : connections) {
-    SC_ASSIGN_OR_RETURN(channel, Connect(flags.server));
+    SC_ASSIGN_OR_RETURN(channel, Connect(flags.server, flags.channel));
   }
-  SC_ASSIGN_OR_RETURN(const auto admin, Connect(flags.server));
+  SC_ASSIGN_OR_RETURN(const auto admin, Connect(flags.server, flags.channel));
   SC_ASSIGN_OR_RETURN(const Requests requests, ReadRequests(flags, admin));
 
   Churn churn(admin, flags.churn);
@@ -104,6 +105,7 @@ void DeclareLoadFlags(Command command) {
         return absl::OkStatus();
       },
       "A running server");
+  AddChannelFlags(command, flags.channel);
   command.Text("--input", "FILE", flags.input, "The events; it goes round the first million");
   command.Require("--server");
   command.Require("--input");

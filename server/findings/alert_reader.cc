@@ -36,7 +36,7 @@ void AlertReader::Read(const PackedEvent& alert, const Envelope& envelope,
   record_ = alert.Unpack().record;
   result_.ParseFromArray(alert.result.data(), static_cast<int>(alert.result.size()));
   // It was parsed once, so this only fails if a version with other settings has just gone live.
-  if (!parser_.Parse(record_, settings, event_).ok()) event_ = {};
+  if (!parser_.Parse(record_, settings, event_, SenderHears::kNothing).ok()) event_ = {};
   envelope.Complete(settings, event_);
 
   const bool novel = result_.attack() == kNovelAttack;

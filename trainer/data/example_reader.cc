@@ -10,7 +10,9 @@ const Digest& ExampleReader::Read(const Example& example, const ParserSettings& 
 }
 
 Record& ExampleReader::Parse(const Example& example, const ParserSettings& parser) {
-  if (!parser_.Parse(example.record, parser, event_).ok()) event_.fields.Clear();
+  if (!parser_.Parse(example.record, parser, event_, SenderHears::kNothing).ok()) {
+    event_.fields.Clear();
+  }
   return event_.fields;
 }
 

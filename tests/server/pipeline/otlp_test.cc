@@ -112,9 +112,9 @@ TEST_F(OtlpTest, ARecordPastALimitIsRejectedAndItsNeighboursAreScored) {
   AddLine(R"({"time":"yesterday"})");
   AddRecord().mutable_body()->set_double_value(1e300);
   ASSERT_OK_AND_ASSIGN(const auto response, Send());
-  EXPECT_EQ(response.partial_success().rejected_log_records(), 5);
+  EXPECT_EQ(response.partial_success().rejected_log_records(), 4);
   EXPECT_THAT(response.partial_success().error_message(), testing::HasSubstr("nesting"));
-  EXPECT_EQ(Metric("events_total"), 2);
+  EXPECT_EQ(Metric("events_total"), 3);
 }
 
 TEST_F(OtlpTest, ARequestPastALimitIsRefusedBeforeAnyOfItIsScored) {
