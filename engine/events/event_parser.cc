@@ -164,8 +164,9 @@ class EventParser::Impl {
   // What is further inside was written nearer to the device, and wins.
   void NoteOrigin(std::optional<int64_t> time_micros, absl::string_view source) {
     if (time_micros.has_value()) own_time_ = time_micros;
-    if (!source.empty())
+    if (!source.empty()) {
       own_source_.assign(source.data(), std::min(source.size(), kMaxSourceBytes));
+    }
   }
 
   // The first field to claim a role keeps it.

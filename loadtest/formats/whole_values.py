@@ -135,10 +135,14 @@ def check(binary: Path, store: Path, path: Path, scratch: Path) -> tuple[int, in
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[2] / "build/sparsecore")
+    parser.add_argument(
+        "--binary", type=Path, default=Path(__file__).parents[2] / "build/sparsecore"
+    )
     arguments = parser.parse_args()
     binary = arguments.binary.resolve()
-    paths = sorted(p for p in arguments.folder.glob("*/*") if p.suffix in {".jsonl", ".log", ".csv"})
+    paths = sorted(
+        p for p in arguments.folder.glob("*/*") if p.suffix in {".jsonl", ".log", ".csv"}
+    )
     if not paths:
         parser.error(f"{arguments.folder} has no samples in its subfolders")
 

@@ -105,8 +105,9 @@ bool Dialect::HasOwnSource(const Record& record) const {
 std::optional<int64_t> Dialect::TimeOf(const Record& record, DateOrder order,
                                        std::string& scratch) const {
   for (const absl::string_view name : times) {
-    if (const auto micros = TryTimestamp(FindValue(record, name).value_or(""), order))
+    if (const auto micros = TryTimestamp(FindValue(record, name).value_or(""), order)) {
       return micros;
+    }
   }
   if (!splits_time) return std::nullopt;
   const absl::string_view clock = FindValue(record, "time").value_or("");

@@ -42,8 +42,9 @@ absl::Status LineParser::Parse(absl::string_view line, uint32_t version, ParsedL
   parsed.fields.Clear();
   parsed.syslog.reset();
   // Some senders end each datagram with a NUL.
-  if (version > 1 && !line.empty() && line.back() == '\0')
+  if (version > 1 && !line.empty() && line.back() == '\0') {
     line = Trim(line.substr(0, line.size() - 1));
+  }
   absl::string_view body = line;
   if (version == 1 || absl::StartsWith(line, "{")) {
     SC_ASSIGN_OR_RETURN(const bool is_json, json_.Flatten(line, parsed.fields));

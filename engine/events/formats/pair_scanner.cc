@@ -31,8 +31,9 @@ size_t KeySize(absl::string_view text) {
   constexpr size_t kLongestKey = 128;
   if (text.empty() || !StartsKey(text.front())) return 0;
   size_t size = 1;
-  while (size < text.size() && size < kLongestKey && kKeyBytes[static_cast<uint8_t>(text[size])])
+  while (size < text.size() && size < kLongestKey && kKeyBytes[static_cast<uint8_t>(text[size])]) {
     ++size;
+  }
   return size < text.size() && text[size] == '=' ? size : 0;
 }
 

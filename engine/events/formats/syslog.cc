@@ -57,8 +57,9 @@ bool ConsumeBsdTime(absl::string_view& rest, SyslogMessage& message) {
   if (!ConsumePattern(after, "00 ") && !ConsumePattern(after, "0 ")) return false;
   const bool has_year = ConsumePattern(after, "0000 ");
   if (!ConsumePattern(after, "00:00:00")) return false;
-  if (ConsumePattern(after, ".0"))
+  if (ConsumePattern(after, ".0")) {
     after.remove_prefix(LeadingRun(after, absl::ascii_isdigit).size());
+  }
   if (!has_year && absl::StartsWith(after, " 20")) ConsumePattern(after, " 0000 ");
   message.time_micros = HeaderTime(Trim(rest.substr(0, rest.size() - after.size())));
   rest = after;
@@ -240,14 +241,19 @@ std::optional<SyslogMessage> ParseRfc5424(absl::string_view rest) {
     if (rest.empty() || part->size() > kLongestHeaderWord) return std::nullopt;
     if (*part == "-") *part = {};
   }
-  // A sender that leaves out the dash may start its text with a bracket, as in "[error] ...".
-  const absl::string_view start = rest;
-  bool has_parameters = false;
-  while (ConsumeElement(rest, [&](auto...) { has_parameters = true; })) {
+  if (rest == "-" || absl::StartsWith(rest, "- ")) {
+    rest.remove_prefix(1);
+  } else if (absl::StartsWith(rest, "[")) {
+    // A sender that leaves out the dash may start its text with a bracket, as in "[error] ...".
+    const absl::string_view start = rest;
+    bool has_parameters = false;
+    while (ConsumeElement(rest, [&](auto...) { has_parameters = true; })) {
+    }
+    if (!has_parameters) rest = start;
+    message.structured_data = start.substr(0, start.size() - rest.size());
+  } else {
+    return std::nullopt;  // Those were words of a sentence.
   }
-  if (!has_parameters) rest = start;
-  message.structured_data = start.substr(0, start.size() - rest.size());
-  if (!has_parameters && (rest == "-" || absl::StartsWith(rest, "- "))) rest.remove_prefix(1);
   message.body = Trim(absl::StripPrefix(Trim(rest), "\xef\xbb\xbf"));
   return message;
 }

@@ -64,6 +64,8 @@ TEST_F(FormatsTest, OddSyslogIsReadAndNoWordIsMistakenForTheHost) {
   EXPECT_EQ(Read("<190>871: Nov  5 14:01:19.115: %SEC-6-IPACCESSLOGP: list 113 denied udp"),
             "syslog: message=%SEC-6-IPACCESSLOGP: list 113 denied udp");
   EXPECT_EQ(event_.time_micros, kNov5NoYear + 115'000);
+  EXPECT_EQ(Read("<13>1 - pump 3 has high pressure"),
+            "syslog: message=1 - pump 3 has high pressure");
   EXPECT_EQ(Read("pump 3 pressure high"), "text: message=pump 3 pressure high");
   for (const char* start : {"<13>", "<13>Nov  5 14:01:19 ", "<13>1 - - - - - - "}) {
     EXPECT_EQ(Read(absl::StrCat(start, "pump 3 pressure high")),
@@ -90,7 +92,7 @@ TEST_F(FormatsTest, EverySyslogHeaderGivesTheSameTextHostAndTime) {
 TEST_F(FormatsTest, CiscoLosesItsCountersAndKeepsItsHost) {
   for (const char* start : {"<189>12: sw1: 000034: *Nov  5 14:01:19.115 BRT: ",
                             "sw1: Nov 5 2024 14:01:19: ", "<189>Nov  5 14:01:19 sw1 12: 1w2d: ",
-                            "<189>1 - sw1 12 - - ", "<189>Nov 05 2024 14:01:19 sw1 : "}) {
+                            "<189>1 - sw1 12 - - - ", "<189>Nov 05 2024 14:01:19 sw1 : "}) {
     EXPECT_EQ(Read(absl::StrCat(start, "%LINK-3-UPDOWN: down")),
               "syslog from sw1: message=%LINK-3-UPDOWN: down");
   }
