@@ -19,7 +19,9 @@ set_tests_properties(EndToEnd PROPERTIES TIMEOUT 1800)
 target_link_libraries(e2e_test PRIVATE sparsecore_health_proto)
 target_compile_definitions(e2e_test PRIVATE SPARSECORE_CANN_DOUBLE="${PROJECT_BINARY_DIR}/cann-double")
 add_dependencies(e2e_test cann_double_libraries)
-# The same tests again, with whatever runs a model doing so on the CANN double.
-add_test(NAME EndToEndOnAscend COMMAND e2e_test --gtest_filter=-AscendTest.*:LoadTest.*)
+# The server's tests again, on the CANN double. It is too slow for the one that needs 4,000 events
+# scored within the grace period of a shutdown.
+add_test(NAME EndToEndOnAscend COMMAND e2e_test
+  --gtest_filter=*.ScoresAreTheSame*:GrpcTest.*:LearningTest.*:TrafficTest.*:-*.SigtermLetsACallThatIsUnderWayFinish)
 set_tests_properties(EndToEndOnAscend PROPERTIES TIMEOUT 1800 ENVIRONMENT
   "SPARSECORE_TEST_BACKEND=ascend;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/cann-double")

@@ -19,8 +19,9 @@ inline Half ToHalf(float value) {
   if (std::isnan(size)) return static_cast<Half>(0x7e00);
   if (size >= 65520) return static_cast<Half>(sign | 0x7c00);
   // Beside 0.5, a float's last place is a subnormal half's, so the addition does the rounding.
-  if (size < 0x1p-14F)
+  if (size < 0x1p-14F) {
     return static_cast<Half>(sign | (std::bit_cast<uint32_t>(size + 0.5F) & 0x7ff));
+  }
   const uint32_t rebiased = bits - ((127 - 15) << 23);
   return static_cast<Half>(sign | (rebiased + 0xfff + (bits >> 13 & 1)) >> 13);
 }

@@ -62,9 +62,9 @@ absl::Status Session::Fill(Resident& resident) {
   // Largest first, so that the scratch grows once. These runs also have CANN load its kernels.
   resident.scratch.emplace_back();
   const std::vector<Probe>& probes = resident.model->probes;
-  for (auto probe = probes.rbegin(); probe != probes.rend(); ++probe) {
-    for (auto count = kEventCounts.rbegin(); count != kEventCounts.rend(); ++count) {
-      SC_RETURN_IF_ERROR(CheckShape(resident, *probe, *count));
+  for (size_t probe = probes.size(); probe-- > 0;) {
+    for (size_t count = kEventCounts.size(); count-- > 0;) {
+      SC_RETURN_IF_ERROR(CheckShape(resident, probes[probe], kEventCounts[count]));
     }
   }
   while (resident.scratch.size() < lanes_.size()) {
