@@ -86,7 +86,7 @@ absl::Status RunLoadCommand(const LoadFlags& flags) {
   LoadReport report = flags.hold_p99_millis
                           ? Search(flags, connections, requests, churn)
                           : LoadReport{RunLoad(connections, requests, flags.load)};
-  const absl::Status churned = churn.Stop();
+  absl::Status churned = churn.Stop();
   report.churn = churn.counts();
   SC_RETURN_IF_ERROR(
       Print(WantsJson(flags.json) ? LoadReportJson(report) : LoadReportTable(report)));

@@ -62,8 +62,9 @@ std::string LoadReportTable(const LoadReport& report) {
   const LoadResult& result = report.result;
   const Tally total = result.Total();
   TableRows rows = {{"second", "scored", "p50 ms", "p90", "p99", "p99.9", "max", "errors"}};
-  for (const Tally& tally : result.tallies)
+  for (const Tally& tally : result.tallies) {
     rows.push_back(TallyRow(absl::StrCat(rows.size()), tally));
+  }
   rows.push_back(TallyRow("all", total));
 
   std::string text = FormatTable(">>>>>>>>", std::move(rows));
@@ -76,8 +77,9 @@ std::string LoadReportTable(const LoadReport& report) {
     absl::StrAppendFormat(&text, "%s refused, with a p99 of %.2f ms\n",
                           Counted(total.refused, "event"), total.refusals.Millis(0.99));
   }
-  if (!result.first_error.empty())
+  if (!result.first_error.empty()) {
     absl::StrAppend(&text, "first error: ", Printable(result.first_error), "\n");
+  }
   if (report.highest_rate) {
     absl::StrAppend(&text,
                     "highest rate that held: ", WithCommas(std::llround(*report.highest_rate)),

@@ -117,7 +117,7 @@ TEST_F(ShadowTest, AStalledShadowHoldsUpNobodyAndCountsWhatItSkips) {
 
 TEST_F(ShadowTest, CountsWhatTheShadowCannotReadOrScore) {
   ASSERT_OK(shadow_.Start(FakeVersion(2), 1));
-  EXPECT_EQ(Compare(NextBatch(1, 1, std::string(5000, 'x'))).failed(), 2);
+  EXPECT_EQ(Compare(NextBatch(1, 1, std::string(size_t{4} << 20, 'x'))).failed(), 2);
   ASSERT_OK(shadow_.Start(FakeVersion(3, 0, [](size_t) { return absl::InternalError(""); }), 1));
   const v1::ShadowReport report = Compare(NextBatch(1, 2));
   EXPECT_EQ(report.failed(), 3);
