@@ -27,12 +27,12 @@ python=$(scripts/python_env.sh lint ruff==0.8.4 mypy==1.14.0 numpy==2.1.3)
 
 # Most of clang-tidy's time goes on other people's headers, so it reads the unity build's units, each
 # of which includes many of our files. Generated code and libraries are system headers, and so are
-# not reported.
+# not reported. Skipping the bodies of templates that nothing uses saves a third of the time.
 jq -r '.[].file' "$build/compile_commands.json" | grep -vF "$build/generated/" | grep -E "${1:-.}" |
-  xargs -d '\n' -n 1 -P "$(scripts/jobs.sh)" \
+  xargs -r -d '\n' -n 1 -P "$(scripts/jobs.sh)" \
     clang-tidy -p "$build" --config-file=.clang-tidy --quiet \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error \
-    --extra-arg=-fno-caret-diagnostics || failed+=(clang-tidy)
+    --extra-arg=-fno-caret-diagnostics --extra-arg=-fdelayed-template-parsing || failed+=(clang-tidy)
 
 if ((${#failed[@]} > 0)); then
   echo "Failed: ${failed[*]}" >&2

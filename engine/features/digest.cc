@@ -53,8 +53,9 @@ bool IsNameWithDigits(absl::string_view value) {
 uint64_t HashOfByte(char byte) {
   static const auto kHashes = [] {
     std::array<uint64_t, 256> hashes;
-    for (size_t i = 0; i < hashes.size(); ++i)
+    for (size_t i = 0; i < hashes.size(); ++i) {
       hashes[i] = HashBytes(std::string(1, static_cast<char>(i)));
+    }
     return hashes;
   }();
   return kHashes[static_cast<uint8_t>(byte)];

@@ -66,8 +66,9 @@ class Observer {
         Add(Question::kSuccessor, std::exchange(before, read.hash), read.hash);
         if (place < kPlaces) Add(Question::kPlace, Combine(field.name, place++), read.hash);
       }
-      for (const DigestWord& word : digest_.words(read))
+      for (const DigestWord& word : digest_.words(read)) {
         Add(Question::kWord, field.name, word.hash);
+      }
       if (read.assigns) Assignment(field, digest_.text()[piece]);
       if (field.pieces > 1 && &piece == &digest_.pieces(field).back()) {
         Add(Question::kSuccessor, before, kEndOfText);

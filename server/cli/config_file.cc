@@ -18,8 +18,9 @@ bool AddConfigValues(const toml::node& node, const std::string& path,
   if (const toml::table* const table = node.as_table()) {
     if (table->empty()) return false;
     for (const auto& [key, inner] : *table) {
-      if (!AddConfigValues(inner, path + (path.empty() ? "" : ".") + key.data(), values))
+      if (!AddConfigValues(inner, path + (path.empty() ? "" : ".") + key.data(), values)) {
         return false;
+      }
     }
   } else if (const toml::array* const array = node.as_array()) {
     if (array->empty() && !path.empty()) return false;

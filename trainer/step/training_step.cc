@@ -90,8 +90,9 @@ double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rat
     }
     pool_.For(optimiser.slices().size(), [&](size_t index, size_t /*worker*/) {
       const Slice& slice = optimiser.slices()[index];
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         shards_[i].network.AddGradient(slice, optimiser.gradient());
+      }
       if (tiles.size() == features_.size()) optimiser.Update(slice, tiles, model.weights);
     });
   }

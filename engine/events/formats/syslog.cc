@@ -134,8 +134,9 @@ bool StartsWithTagOrFields(absl::string_view text) {
 // Any program may start its lines with an ISO time, and go on with "Login failed: ...". So a plain
 // word needs a tag after it, and two more signs of a syslog daemon's file.
 bool IsHostAfterBareTime(absl::string_view time, absl::string_view word, absl::string_view after) {
-  if (IsNoWordOfASentence(word) || StartsWithProductHeader(after))
+  if (IsNoWordOfASentence(word) || StartsWithProductHeader(after)) {
     return StartsWithTagOrFields(after);
+  }
   SyslogMessage tag;
   if (!ConsumeTag(after, tag)) return false;
   absl::string_view zone = time.substr(time.find_last_of("+-"));
