@@ -19,12 +19,12 @@ constexpr float kQuietLogit = -3;
 class ShadowTest : public testing::Test {
  protected:
   // Event N reads "event N".
-  ScoredBatch NextBatch(int alerts, int quiet, const std::string& source = "pump") {
+  ScoredBatch NextBatch(int alerts, int quiet, const std::string& field = "source") {
     ScoredBatch batch;
     for (int index = 0; index < alerts + quiet; ++index, ++sequence_) {
       Record record;
       record.Add(kRawLineField, absl::StrCat("event ", sequence_));
-      record.Add("source", source);
+      record.Add(field, "pump");
       batch.Add(record, {});
       batch.outcome(index) = {{.sequence = sequence_}, 0.5F, 1, index < alerts};
     }
@@ -117,7 +117,7 @@ TEST_F(ShadowTest, AStalledShadowHoldsUpNobodyAndCountsWhatItSkips) {
 
 TEST_F(ShadowTest, CountsWhatTheShadowCannotReadOrScore) {
   ASSERT_OK(shadow_.Start(FakeVersion(2), 1));
-  EXPECT_EQ(Compare(NextBatch(1, 1, std::string(size_t{4} << 20, 'x'))).failed(), 2);
+  EXPECT_EQ(Compare(NextBatch(1, 1, std::string(5000, 'x'))).failed(), 2);
   ASSERT_OK(shadow_.Start(FakeVersion(3, 0, [](size_t) { return absl::InternalError(""); }), 1));
   const v1::ShadowReport report = Compare(NextBatch(1, 2));
   EXPECT_EQ(report.failed(), 3);
