@@ -18,6 +18,10 @@ set_target_properties(sparsecore_kernels PROPERTIES UNITY_BUILD OFF)
 # The kernels keep arrays of vectors in registers, which SVE's sizeless types don't allow.
 target_compile_definitions(sparsecore_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Highway's NEON target. GCC can't inline its vectors into a std::array that was built for less.
+  target_compile_options(sparsecore_kernels PUBLIC -march=armv8-a+crypto)
+endif()
 
 sparsecore_library(sparsecore_engine
   SOURCES
