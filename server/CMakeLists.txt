@@ -83,7 +83,7 @@ sparsecore_library(sparsecore_cli
     cli/output/console.cc
     cli/output/table.cc
   PUBLIC sparsecore_server
-  PRIVATE CLI11::CLI11 fmt::fmt PkgConfig::toml)
+  PRIVATE absl::synchronization CLI11::CLI11 fmt::fmt PkgConfig::toml)
 
 add_executable(sparsecore
   cli/clients/admin_client.cc

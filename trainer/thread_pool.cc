@@ -1,8 +1,6 @@
 #include "trainer/thread_pool.h"
 
 #include <sched.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 namespace sparsecore {
 
@@ -12,8 +10,10 @@ int UsableCores() {
 }
 
 void LowerThreadPriority() {
-  constexpr int kLowest = 19;
-  setpriority(PRIO_PROCESS, gettid(), kLowest);
+  // Unlike a nice thread, an idle one is put aside at once when another wakes, and its core counts
+  // as free.
+  const sched_param none = {};
+  sched_setscheduler(0, SCHED_IDLE, &none);
 }
 
 ThreadPool::ThreadPool(int threads) {

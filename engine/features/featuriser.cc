@@ -15,7 +15,9 @@ struct ByToken {
 
   void Begin(size_t tokens) { batch.AddEvent(tokens); }
   void Part(uint32_t /*part*/) {}
-  void Add(size_t token, uint32_t channel, float value) { batch.Add(token, channel, value); }
+  [[gnu::flatten]] void Add(size_t token, uint32_t channel, float value) {
+    batch.Add(token, channel, value);
+  }
 };
 
 struct ByPart {
@@ -24,7 +26,7 @@ struct ByPart {
 
   void Begin(size_t /*tokens*/) { features.clear(); }
   void Part(uint32_t part) { current = part; }
-  void Add(size_t /*token*/, uint32_t channel, float value) {
+  [[gnu::flatten]] void Add(size_t /*token*/, uint32_t channel, float value) {
     features.emplace_back() = {current, channel, value};
   }
 };

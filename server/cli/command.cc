@@ -5,6 +5,7 @@
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
+#include "absl/synchronization/mutex.h"
 #include "server/cli/config_file.h"
 #include "server/cli/output/console.h"
 
@@ -48,6 +49,8 @@ absl::Status ApplyConfigFile(const std::string& path, const CLI::Option* own, CL
 }  // namespace
 
 int Command::Main(int argc, char** argv, const std::function<void(Command)>& declare) {
+  // Debian's Abseil leaves this on. Every lock inside gRPC would then take one lock that all share.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   CLI::App app("Scores industrial log events for attacks.", "sparsecore");
   app.set_version_flag("--version", "sparsecore " SPARSECORE_VERSION);
   app.get_formatter()->column_width(36);

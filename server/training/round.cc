@@ -1,5 +1,7 @@
 #include "server/training/round.h"
 
+#include <malloc.h>
+
 #include <thread>
 #include <tuple>
 #include <utility>
@@ -135,6 +137,8 @@ absl::StatusOr<JobResult> TrainRound(ModelRegistry& registry, const Round& round
     if (options.give_way) LowerThreadPriority();
     result = TrainHere(registry, round, job, options, progress);
   }).join();
+  // The C library would keep what the round freed, and the next one's thread may not get it.
+  malloc_trim(0);
   return result;
 }
 

@@ -1,5 +1,4 @@
-#include <sys/resource.h>
-#include <unistd.h>
+#include <sched.h>
 
 #include <cmath>
 #include <future>
@@ -94,9 +93,9 @@ TEST_F(ShadowTest, TakesItsShareAndNothingOnceStopped) {
 }
 
 TEST_F(ShadowTest, AStalledShadowHoldsUpNobodyAndCountsWhatItSkips) {
-  int priority = 0;
+  int policy = SCHED_OTHER;
   const auto stall = [&](size_t) {
-    priority = getpriority(PRIO_PROCESS, gettid());
+    policy = sched_getscheduler(0);
     running_.set_value();
     resume_.get_future().wait();
     return absl::OkStatus();
@@ -106,7 +105,7 @@ TEST_F(ShadowTest, AStalledShadowHoldsUpNobodyAndCountsWhatItSkips) {
   do {
     shadow_.Offer(NextBatch(0, 1));
   } while (running.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready);
-  EXPECT_EQ(priority, 19);
+  EXPECT_EQ(policy, SCHED_IDLE);
 
   shadow_.Offer(NextBatch(0, 10'000, std::string(1000, 'x')));
   EXPECT_GT(shadow_.Report().skipped(), 7000);

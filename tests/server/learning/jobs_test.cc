@@ -1,5 +1,4 @@
-#include <sys/resource.h>
-#include <unistd.h>
+#include <sched.h>
 
 #include <cmath>
 #include <future>
@@ -211,17 +210,17 @@ TEST_F(JobsTest, TrainsAtLowPriorityWithTheJobsLimitsOverTheServers) {
   options_.round.gate.set_least_quiet(0.2);
   Restart();
   LearnOptions seen;
-  int niceness = 0;
+  int policy = SCHED_OTHER;
   meanwhile_ = [&](const LearnOptions& options, const ProgressCallback& /*progress*/) {
     seen = options;
-    niceness = getpriority(PRIO_PROCESS, gettid());
+    policy = sched_getscheduler(0);
     return absl::OkStatus();
   };
   Give("a");
   v1::JobOptions job;
   job.mutable_gate()->set_least_quiet(0.3);
   RunJob(job);
-  EXPECT_EQ(niceness, 19);
+  EXPECT_EQ(policy, SCHED_IDLE);
   EXPECT_EQ(seen.threads, 3);
   EXPECT_EQ(seen.gate.least_caught, 0.1);
   EXPECT_EQ(seen.gate.least_quiet, 0.3);
