@@ -2,25 +2,10 @@
 
 #include "absl/time/clock.h"
 #include "engine/base/status.h"
-#include "server/rpc/rpc_status.h"
+#include "server/rpc/unary_call.h"
 #include "server/training/job_state.h"
 
 namespace sparsecore {
-namespace {
-
-template <typename Request, typename Response>
-absl::StatusOr<Response> Ask(v1::Admin::Stub& admin,
-                             grpc::Status (v1::Admin::Stub::*method)(grpc::ClientContext*,
-                                                                     const Request&, Response*),
-                             const Request& request = {}) {
-  grpc::ClientContext context;
-  context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(30)));
-  Response response;
-  SC_RETURN_IF_ERROR(FromGrpc((admin.*method)(&context, request, &response)));
-  return response;
-}
-
-}  // namespace
 
 Churn::Churn(const std::shared_ptr<grpc::Channel>& channel, const ChurnOptions& options)
     : admin_(channel), options_(options) {
@@ -48,7 +33,7 @@ absl::Status Churn::KeepSwapping() {
   const absl::Duration interval = absl::Seconds(*options_.swap_seconds);
   for (absl::Time due = absl::Now() + interval / 2; !stopping_.WaitForNotificationWithDeadline(due);
        due += interval) {
-    SC_RETURN_IF_ERROR(Ask(admin_, &v1::Admin::Stub::ActivateModel).status());
+    SC_RETURN_IF_ERROR(CallUnary(admin_, &v1::Admin::Stub::ActivateModel).status());
     ++counts_.swaps;
   }
   return absl::OkStatus();
@@ -63,11 +48,11 @@ absl::Status Churn::TrainOnce() {
   v1::JobOptions options;
   options.set_full(true);
   options.set_dry_run(true);
-  SC_ASSIGN_OR_RETURN(v1::Job job, Ask(admin_, &v1::Admin::Stub::StartJob, options));
+  SC_ASSIGN_OR_RETURN(v1::Job job, CallUnary(admin_, &v1::Admin::Stub::StartJob, options));
   const uint32_t id = job.id();
   int64_t steps = 0;
   while (!HasEnded(job) && !stopping_.WaitForNotificationWithTimeout(absl::Milliseconds(250))) {
-    SC_ASSIGN_OR_RETURN(const auto list, Ask(admin_, &v1::Admin::Stub::ListJobs));
+    SC_ASSIGN_OR_RETURN(const auto list, CallUnary(admin_, &v1::Admin::Stub::ListJobs));
     for (const v1::Job& listed : list.jobs()) {
       if (listed.id() == id) job = listed;
     }
@@ -79,7 +64,8 @@ absl::Status Churn::TrainOnce() {
 
   v1::CancelJobRequest cancel;
   cancel.set_id(id);
-  const absl::Status cancelled = Ask(admin_, &v1::Admin::Stub::CancelJob, cancel).status();
+  const absl::Status cancelled =
+      CallUnary(admin_, &v1::Admin::Stub::CancelJob, cancel, absl::Seconds(30)).status();
   // The call waits for the trainer, which a busy server may hardly let run.
   return absl::IsDeadlineExceeded(cancelled) ? absl::OkStatus() : cancelled;
 }

@@ -15,7 +15,7 @@
 #include "server/cli/common_flags.h"
 #include "server/cli/output/console.h"
 #include "server/models/version_info.h"
-#include "server/rpc/rpc_status.h"
+#include "server/rpc/unary_call.h"
 #include "server/scoring/limits.h"
 
 namespace sparsecore {
@@ -24,7 +24,7 @@ namespace {
 constexpr double kHighestRate = 1e7;
 
 struct LoadFlags {
-  Address server;
+  std::optional<Address> server;
   ChannelOptions channel;
   std::string input;
   LoadOptions load;
@@ -40,10 +40,9 @@ using Connections = std::vector<std::shared_ptr<grpc::Channel>>;
 
 absl::StatusOr<Requests> ReadRequests(const LoadFlags& flags,
                                       const std::shared_ptr<grpc::Channel>& channel) {
-  grpc::ClientContext context;
-  context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(10)));
-  v1::InputSettings input;
-  SC_RETURN_IF_ERROR(FromGrpc(v1::Scoring::Stub(channel).GetInputSettings(&context, {}, &input)));
+  v1::Scoring::Stub stub(channel);
+  SC_ASSIGN_OR_RETURN(const v1::InputSettings input,
+                      CallUnary(stub, &v1::Scoring::Stub::GetInputSettings, {}, absl::Seconds(10)));
   const uint64_t scope = flags.live ? 0 : uint64_t{std::random_device()()} + 1;
   SC_ASSIGN_OR_RETURN(Requests requests,
                       Requests::Read(flags.input, FromProto(input), flags.batch, scope));
@@ -77,9 +76,9 @@ LoadReport Search(const LoadFlags& flags, const Connections& connections, const 
 absl::Status RunLoadCommand(const LoadFlags& flags) {
   Connections connections(flags.connections);
   for (auto& channel : connections) {
-    SC_ASSIGN_OR_RETURN(channel, Connect(flags.server, flags.channel));
+    SC_ASSIGN_OR_RETURN(channel, Connect(*flags.server, flags.channel));
   }
-  SC_ASSIGN_OR_RETURN(const auto admin, Connect(flags.server, flags.channel));
+  SC_ASSIGN_OR_RETURN(const auto admin, Connect(*flags.server, flags.channel));
   SC_ASSIGN_OR_RETURN(const Requests requests, ReadRequests(flags, admin));
 
   Churn churn(admin, flags.churn);
@@ -98,14 +97,7 @@ void DeclareLoadFlags(Command command) {
       "sparsecore-load", "Sends a server events at a fixed rate, and reports its latency.",
       "sparsecore-load --server 127.0.0.1:50051 --input plant.jsonl --rate 26620 --batch 32");
   LoadFlags& flags = command.Runs(RunLoadCommand);
-  command.Parsed(
-      "--server", "HOST:PORT", "",
-      [&flags](const std::string& text) {
-        SC_ASSIGN_OR_RETURN(flags.server, Address::Parse(text));
-        return absl::OkStatus();
-      },
-      "A running server");
-  AddChannelFlags(command, flags.channel);
+  AddServerFlags(command, flags.server, flags.channel);
   command.Text("--input", "FILE", flags.input, "The events; it goes round the first million");
   command.Require("--server");
   command.Require("--input");

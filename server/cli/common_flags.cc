@@ -8,13 +8,8 @@
 namespace sparsecore {
 namespace {
 
-// An unset shell variable gives an empty path, which would mean the working directory.
 void DeclareStore(Command& command, std::string& store) {
-  const auto parse = [&store](const std::string& text) {
-    store = text;
-    return text.empty() ? absl::InvalidArgumentError("the path is empty") : absl::OkStatus();
-  };
-  command.Parsed("--store", "DIR", "", parse, "The directory that holds the models");
+  AddDirectoryFlag(command, "--store", store, "The directory that holds the models");
 }
 
 template <typename Value>
@@ -64,6 +59,20 @@ void AddParserFlags(Command& command, ParserSettings& settings) {
                  "How to read a date such as 01/02/2024");
 }
 
+void AddDirectoryFlag(Command& command, const std::string& name, std::string& path,
+                      const std::string& help) {
+  const auto parse = [&path](const std::string& text) {
+    path = text;
+    return text.empty() ? absl::InvalidArgumentError("the path is empty") : absl::OkStatus();
+  };
+  command.Parsed(name, "DIR", "", parse, help);
+}
+
+void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOptions& channel) {
+  command.Parsed("--server", "HOST:PORT", "", AddressParser(server), "A running server");
+  AddChannelFlags(command, channel);
+}
+
 void AddStoreFlag(Command& command, std::string& store) {
   DeclareStore(command, store);
   command.Require("--store");
@@ -71,9 +80,8 @@ void AddStoreFlag(Command& command, std::string& store) {
 
 void AddTargetFlags(Command& command, StoreOrServer& target) {
   DeclareStore(command, target.store);
-  command.Parsed("--server", "HOST:PORT", "", AddressParser(target.server), "A running server");
+  AddServerFlags(command, target.server, target.channel);
   command.RequireEither("--store", "--server");
-  AddChannelFlags(command, target.channel);
 }
 
 void AddBackendFlag(Command& command, std::string& backend) {

@@ -40,6 +40,10 @@ void AddFormatFlag(Command& command, FileFormat& format);
 void AddEncodingFlag(Command& command, std::string& encoding);
 void AddInputFileFlags(Command& command, InputFile& input);
 void AddParserFlags(Command& command, ParserSettings& settings);
+// Refuses an empty path, as from an unset shell variable, which would mean the working directory.
+void AddDirectoryFlag(Command& command, const std::string& name, std::string& path,
+                      const std::string& help);
+void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOptions& channel);
 void AddStoreFlag(Command& command, std::string& store);
 void AddTargetFlags(Command& command, StoreOrServer& target);
 void AddBackendFlag(Command& command, std::string& backend);

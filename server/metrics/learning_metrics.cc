@@ -6,7 +6,6 @@
 
 #include "absl/strings/ascii.h"
 #include "engine/base/status.h"
-#include "prometheus/collectable.h"
 #include "server/metrics/metric_page.h"
 #include "server/models/model_registry.h"
 #include "server/store/feedback_store.h"
@@ -51,32 +50,18 @@ absl::Status AddStoreMetrics(ModelRegistry& registry, MetricPage& page) {
   return absl::OkStatus();
 }
 
-class LearningCollectable final : public prometheus::Collectable {
- public:
-  LearningCollectable(ModelRegistry& registry, const JobRunner& jobs)
-      : registry_(registry), jobs_(jobs) {}
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    MetricPage page;
-    AddJobMetrics(jobs_.totals(), page);
-    page.Family("model_swaps_total", "Changes of the live model.").Value(registry_.swaps());
-    page.Family("model_load_failures_total", "Models that could not be loaded.")
-        .Value(registry_.load_failures());
-    // What can't be read is left out, which Prometheus shows as absent.
-    AddStoreMetrics(registry_, page).IgnoreError();
-    return std::move(page).Finish();
-  }
-
- private:
-  ModelRegistry& registry_;
-  const JobRunner& jobs_;
-};
-
 }  // namespace
 
 std::shared_ptr<prometheus::Collectable> LearningMetrics(ModelRegistry& registry,
                                                          const JobRunner& jobs) {
-  return std::make_shared<LearningCollectable>(registry, jobs);
+  return CollectPage([&registry, &jobs](MetricPage& page) {
+    AddJobMetrics(jobs.totals(), page);
+    page.Family("model_swaps_total", "Changes of the live model.").Value(registry.swaps());
+    page.Family("model_load_failures_total", "Models that could not be loaded.")
+        .Value(registry.load_failures());
+    // What can't be read is left out, which Prometheus shows as absent.
+    AddStoreMetrics(registry, page).IgnoreError();
+  });
 }
 
 }  // namespace sparsecore

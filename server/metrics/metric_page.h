@@ -1,10 +1,13 @@
 #ifndef SPARSECORE_SERVER_METRICS_METRIC_PAGE_H_
 #define SPARSECORE_SERVER_METRICS_METRIC_PAGE_H_
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "prometheus/collectable.h"
 #include "prometheus/metric_family.h"
 
 namespace sparsecore {
@@ -36,6 +39,21 @@ class MetricPage {
  private:
   std::vector<prometheus::MetricFamily> families_;
 };
+
+// Has `fill` write a page whenever Prometheus asks.
+inline std::shared_ptr<prometheus::Collectable> CollectPage(std::function<void(MetricPage&)> fill) {
+  struct Collector final : prometheus::Collectable {
+    std::vector<prometheus::MetricFamily> Collect() const override {
+      MetricPage page;
+      fill(page);
+      return std::move(page).Finish();
+    }
+    std::function<void(MetricPage&)> fill;
+  };
+  const auto collector = std::make_shared<Collector>();
+  collector->fill = std::move(fill);
+  return collector;
+}
 
 }  // namespace sparsecore
 

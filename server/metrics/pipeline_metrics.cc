@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "prometheus/collectable.h"
 #include "server/intake/ways_in.h"
 #include "server/metrics/metric_page.h"
 #include "server/rpc/findings_service.h"
@@ -76,26 +75,14 @@ void AddAccessMetrics(const AccessControl& access, MetricPage& page) {
       .Value(access.tls()->stale());
 }
 
-class PipelineCollectable final : public prometheus::Collectable {
- public:
-  explicit PipelineCollectable(const PipelineParts& parts) : parts_(parts) {}
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    MetricPage page;
-    AddWayInMetrics(parts_, page);
-    AddFindingMetrics(parts_, page);
-    AddAccessMetrics(parts_.access, page);
-    return std::move(page).Finish();
-  }
-
- private:
-  const PipelineParts parts_;
-};
-
 }  // namespace
 
 std::shared_ptr<prometheus::Collectable> PipelineMetrics(const PipelineParts& parts) {
-  return std::make_shared<PipelineCollectable>(parts);
+  return CollectPage([parts](MetricPage& page) {
+    AddWayInMetrics(parts, page);
+    AddFindingMetrics(parts, page);
+    AddAccessMetrics(parts.access, page);
+  });
 }
 
 }  // namespace sparsecore

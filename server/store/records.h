@@ -8,10 +8,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "engine/base/status.h"
-#include "google/protobuf/timestamp.pb.h"
 #include "server/store/database.h"
+#include "server/text/timestamps.h"
 
 namespace sparsecore {
 
@@ -32,8 +31,6 @@ inline constexpr char kVersionPrefix[] = "version/";
 
 // Padded, so that keys sort as their numbers do.
 std::string NumberedKey(absl::string_view prefix, uint64_t number);
-
-google::protobuf::Timestamp ToTimestamp(absl::Time time);
 
 absl::Status DamagedRecord(const Database& database, absl::string_view key);
 

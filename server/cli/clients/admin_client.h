@@ -1,7 +1,6 @@
 #ifndef SPARSECORE_SERVER_CLI_CLIENTS_ADMIN_CLIENT_H_
 #define SPARSECORE_SERVER_CLI_CLIENTS_ADMIN_CLIENT_H_
 
-#include <chrono>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -9,6 +8,7 @@
 #include "proto/admin.grpc.pb.h"
 #include "server/cli/common_flags.h"
 #include "server/rpc/rpc_status.h"
+#include "server/rpc/unary_call.h"
 #include "server/store/database.h"
 
 namespace sparsecore {
@@ -26,14 +26,9 @@ class AdminClient {
 
   // client.Call(&AdminStub::GetModel, request)
   template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (AdminStub::*method)(grpc::ClientContext*,
-                                                                  const Request&, Response*),
+  absl::StatusOr<Response> Call(UnaryMethod<AdminStub, Request, Response> method,
                                 const Request& request) {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(2));
-    Response response;
-    SC_RETURN_IF_ERROR(FromGrpc((*stub_.*method)(&context, request, &response)));
-    return response;
+    return CallUnary(*stub_, method, request);
   }
 
   // A call that sends a stream. `fill` overwrites the next request and says whether more follow. If

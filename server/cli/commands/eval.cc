@@ -66,10 +66,7 @@ absl::Status WriteReport(const std::string& path, const std::string& html) {
   std::ofstream out(path, std::ios::binary);
   out << html;
   out.close();
-  if (out) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("can't write ", path, ": ",
-                                                    std::generic_category().message(errno),
-                                                    "; check the path, or give another"));
+  return out ? absl::OkStatus() : FileError("write", path);
 }
 
 absl::Status RunEval(const EvalFlags& flags) {

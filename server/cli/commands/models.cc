@@ -70,19 +70,13 @@ absl::Status RunDelete(const ModelsFlags& flags) {
                        flags.ForVersion<v1::DeleteModelRequest>());
 }
 
-absl::Status ModelFileError(absl::string_view verb, const std::string& path) {
-  return absl::FailedPreconditionError(absl::StrCat("can't ", verb, " ", path, ": ",
-                                                    std::generic_category().message(errno),
-                                                    "; check the path, or give another"));
-}
-
 // Never replaces a file, which may be the only copy of another model.
 absl::Status WriteNewFile(const std::string& path, absl::string_view bytes) {
   std::FILE* file = std::fopen(path.c_str(), "wbx");
-  if (file == nullptr) return ModelFileError("write", path);
+  if (file == nullptr) return FileError("write", path);
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
   if (std::fclose(file) == 0 && written) return absl::OkStatus();
-  absl::Status error = ModelFileError("write", path);
+  absl::Status error = FileError("write", path);
   std::remove(path.c_str());
   return error;
 }
@@ -101,12 +95,12 @@ absl::Status RunExport(const ModelsFlags& flags) {
 
 absl::Status RunImport(const ModelsFlags& flags) {
   std::ifstream file(flags.file, std::ios::binary);
-  if (!file) return ModelFileError("read", flags.file);
+  if (!file) return FileError("read", flags.file);
   const auto fill = [&](v1::ImportModelRequest& request) -> absl::StatusOr<bool> {
     std::string& piece = *request.mutable_piece();
     piece.resize(ModelFile::kPieceBytes);
     piece.resize(file.read(piece.data(), std::ssize(piece)).gcount());
-    if (file.bad()) return ModelFileError("read", flags.file);
+    if (file.bad()) return FileError("read", flags.file);
     request.set_activate(flags.activate);
     return !file.eof();
   };

@@ -1,4 +1,3 @@
-#include <chrono>
 #include <limits>
 #include <string>
 #include <utility>
@@ -7,7 +6,7 @@
 #include "server/cli/commands/commands.h"
 #include "server/cli/commands/findings_command.h"
 #include "server/cli/output/report.h"
-#include "server/rpc/rpc_status.h"
+#include "server/rpc/unary_call.h"
 
 namespace sparsecore {
 namespace {
@@ -24,14 +23,10 @@ struct MuteFlags {
 
 template <typename Request, typename Response>
 absl::Status CallMutes(const MuteFlags& flags,
-                       grpc::Status (v1::Findings::Stub::*method)(grpc::ClientContext*,
-                                                                  const Request&, Response*),
+                       UnaryMethod<v1::Findings::Stub, Request, Response> method,
                        const Request& request) {
   SC_ASSIGN_OR_RETURN(const auto stub, flags.target.Open());
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(2));
-  Response response;
-  SC_RETURN_IF_ERROR(FromGrpc((*stub.*method)(&context, request, &response)));
+  SC_ASSIGN_OR_RETURN(const Response response, CallUnary(*stub, method, request));
   return Report(response, flags.target.json);
 }
 

@@ -26,6 +26,12 @@ absl::Status Print(absl::string_view text) {
 
 absl::Status OutputClosed() { return absl::CancelledError("standard output was closed"); }
 
+absl::Status FileError(absl::string_view verb, const std::string& path) {
+  return absl::FailedPreconditionError(absl::StrCat("can't ", verb, " ", path, ": ",
+                                                    std::generic_category().message(errno),
+                                                    "; check the path, or give another"));
+}
+
 absl::Status PrintBuffer::AddLine(absl::string_view line) {
   constexpr size_t kFlushBytes = size_t{64} << 10;
   absl::StrAppend(&text_, line, "\n");

@@ -21,6 +21,10 @@ absl::Status Print(absl::string_view text);
 // What Print() returns once the reader has gone, as `head` does. It ends a command quietly.
 absl::Status OutputClosed();
 
+// For a file that a command was given, after a failure that has set errno. `verb` is such as
+// "read".
+absl::Status FileError(absl::string_view verb, const std::string& path);
+
 // For output that is made a line at a time.
 class PrintBuffer {
  public:
