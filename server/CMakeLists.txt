@@ -19,6 +19,7 @@ add_subdirectory(journal)
 add_subdirectory(text)
 add_subdirectory(net)
 add_subdirectory(access)
+add_subdirectory(backup)
 add_subdirectory(findings)
 
 sparsecore_library(sparsecore_server
@@ -35,6 +36,7 @@ sparsecore_library(sparsecore_server
     metrics/learning_metrics.cc
     metrics/metrics.cc
     metrics/pipeline_metrics.cc
+    metrics/source_watch.cc
     metrics/traffic_meter.cc
     models/backend_watch.cc
     models/budget_forecast.cc
@@ -47,6 +49,7 @@ sparsecore_library(sparsecore_server
     rpc/admin_learning.cc
     rpc/admin_models.cc
     rpc/admin_shadow.cc
+    rpc/backup_service.cc
     rpc/call_guard.cc
     rpc/findings_service.cc
     rpc/grpc_port.cc
@@ -65,7 +68,7 @@ sparsecore_library(sparsecore_server
     training/round.cc
   PUBLIC
     sparsecore_access sparsecore_api_proto sparsecore_engine sparsecore_findings sparsecore_journal
-    sparsecore_otlp_proto sparsecore_store PkgConfig::prometheus
+    sparsecore_backup sparsecore_otlp_proto sparsecore_store PkgConfig::prometheus
   PRIVATE
     sparsecore_health_proto
     ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
@@ -73,7 +76,7 @@ sparsecore_library(sparsecore_server
 set_target_properties(sparsecore_server PROPERTIES UNITY_BUILD_BATCH_SIZE 22)
 add_subdirectory(shadow)
 
-# What the command line shares with the load generator.
+# What the command line shares with the load generator and the tests.
 sparsecore_library(sparsecore_cli
   SOURCES
     cli/clients/channel.cc
@@ -91,6 +94,7 @@ add_executable(sparsecore
   cli/clients/job_watch.cc
   cli/clients/score_client.cc
   cli/commands/alerts.cc
+  cli/commands/backup.cc
   cli/commands/budget.cc
   cli/commands/eval.cc
   cli/commands/feedback.cc
@@ -112,6 +116,7 @@ add_executable(sparsecore
   cli/eval/svg_chart.cc
   cli/main.cc
   cli/output/backend_notes.cc
+  cli/output/backup_output.cc
   cli/output/detection_output.cc
   cli/output/findings_output.cc
   cli/output/json_output.cc
@@ -122,7 +127,8 @@ add_executable(sparsecore
   cli/pipeline_flags.cc
   cli/selftest/agreement.cc
   cli/selftest/call_timing.cc
-  cli/selftest/subject.cc)
+  cli/selftest/subject.cc
+  cli/upkeep_flags.cc)
 target_link_libraries(sparsecore PRIVATE
   sparsecore_cli sparsecore_simulator fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 # It runs once, and optimising CLI11 takes longer than compiling the rest of the commands.

@@ -12,10 +12,12 @@
 #include "server/metrics/backend_metrics.h"
 #include "server/metrics/close_exposer.h"
 #include "server/metrics/learning_metrics.h"
+#include "server/metrics/metric_page.h"
 #include "server/metrics/metrics.h"
 #include "server/metrics/pipeline_metrics.h"
 #include "server/models/backend_watch.h"
 #include "server/rpc/admin_service.h"
+#include "server/rpc/backup_service.h"
 #include "server/rpc/findings_service.h"
 #include "server/rpc/grpc_port.h"
 #include "server/rpc/scoring_service.h"
@@ -88,6 +90,7 @@ class RunningServer final : public Server {
   void StopServing() {
     const auto grace_ends = [this] { return options_.registry.clock() + options_.shutdown_grace; };
     grpc_.Drain();
+    backups_.Stop();
     ways_in_.Stop(grace_ends());
     const absl::Time deadline = grace_ends();
     queue_.Close(deadline);
@@ -108,17 +111,20 @@ class RunningServer final : public Server {
     exposer_->RegisterCollectable(metrics_.collectable());
     exposer_->RegisterCollectable(learning_metrics_);
     exposer_->RegisterCollectable(backend_metrics_);
+    exposer_->RegisterCollectable(upkeep_metrics_);
     options_.metrics_listen.port = exposer_->GetListeningPorts().front();
     return absl::OkStatus();
   }
 
   absl::Status ServeGrpc() {
     grpc_.builder().RegisterService(&admin_).RegisterService(&watchers_);
+    grpc_.builder().RegisterService(&backup_service_);
     scoring_ = std::make_unique<ScoringService>(context_, guard_, grpc_.builder());
     SC_RETURN_IF_ERROR(grpc_.Start());
     scoring_->Start(options_.threads > 0 ? options_.threads : UsableCores());
-    for (const char* service : {v1::Scoring::service_full_name(), v1::Admin::service_full_name(),
-                                v1::Findings::service_full_name()}) {
+    for (const char* service :
+         {v1::Scoring::service_full_name(), v1::Admin::service_full_name(),
+          v1::Findings::service_full_name(), v1::Backups::service_full_name()}) {
       grpc_.SetServing(service, true);
     }
     backend_watch_ = std::make_unique<BackendWatch>(
@@ -179,6 +185,14 @@ class RunningServer final : public Server {
       LearningMetrics(*registry_, *jobs_);
   const std::shared_ptr<prometheus::Collectable> backend_metrics_ =
       BackendMetrics(registry_->backend());
+  BackupKeeper backups_{options_.backups, registry_->database(), access_->audit(),
+                        options_.registry.clock};
+  SourceWatch sources_{options_.sources};
+  const std::shared_ptr<prometheus::Collectable> upkeep_metrics_ =
+      CollectPage([this](MetricPage& page) {
+        backups_.AddMetrics(page);
+        sources_.AddMetrics(options_.registry.clock(), page);
+      });
   const ScoringContext context_{.queue = queue_,
                                 .model = registry_->live(),
                                 .live_history = live_history_,
@@ -189,7 +203,8 @@ class RunningServer final : public Server {
                                 .traffic = traffic_,
                                 .metrics = metrics_,
                                 .clock = options_.registry.clock,
-                                .findings = findings_.get()};
+                                .findings = findings_.get(),
+                                .sources = &sources_};
   std::unique_ptr<prometheus::Exposer> exposer_;
   AdminService admin_{{.registry = *registry_,
                        .jobs = *jobs_,
@@ -200,6 +215,7 @@ class RunningServer final : public Server {
                        .traffic = &traffic_},
                       guard_};
   FindingsService watchers_{*findings_, guard_, options_.registry.clock};
+  BackupService backup_service_{backups_, guard_};
   std::unique_ptr<ScoringService> scoring_;
   GrpcPort grpc_;
   WaysIn ways_in_{{context_, [this] { scoring_->Wake(); }}, *access_};

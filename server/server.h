@@ -9,8 +9,10 @@
 #include "absl/time/time.h"
 #include "engine/features/history.h"
 #include "server/access/access_control.h"
+#include "server/backup/backup_keeper.h"
 #include "server/findings/findings.h"
 #include "server/journal/event_journal.h"
+#include "server/metrics/source_watch.h"
 #include "server/models/model_registry.h"
 #include "server/net/syslog_listener.h"
 #include "server/rpc/address.h"
@@ -32,6 +34,8 @@ struct ServerOptions {
   QueueOptions queue;
   JournalOptions journal;
   RunnerOptions jobs;  // With 0 threads, they use one fewer than the cores.
+  BackupOptions backups;
+  SourceWatchOptions sources;
   size_t max_sources = History::kDefaultMaxSources;
   absl::Duration learn_normal_for = absl::Hours(24);  // See Surveyor.
   absl::Duration shutdown_grace = absl::Seconds(5);   // For the calls that are under way.

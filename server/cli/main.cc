@@ -27,6 +27,7 @@ int main(int argc, char** argv) {
     AddJobsCommand(program);
     AddModelsCommand(program);
     AddShadowCommand(program);
+    AddBackupCommand(program);
     AddSimulateCommand(program);
     AddSelfTestCommand(program);
   });

@@ -42,7 +42,7 @@ absl::StatusOr<ScoredEvent> DecodeAlert(absl::string_view bytes) {
   const absl::StatusOr<EventId> id = EventId::Parse(data.id());
   absl::StatusOr<Example> example = DecodeExample(data.event());
   if (!parsed || !id.ok() || !example.ok()) {
-    return absl::DataLossError("a stored alert is damaged; restore the store from a copy");
+    return absl::DataLossError("a stored alert is damaged; restore a backup of the store");
   }
   return ScoredEvent{.id = data.id(),
                      .record = std::move(example->record),

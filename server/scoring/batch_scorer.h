@@ -31,6 +31,7 @@ class BatchScorer {
   absl::Status Finish();
 
   // Of the record that Add() last accepted.
+  const Event& event() const { return scorer_.event(); }
   const Snapshot& snapshot() const { return scorer_.snapshot(); }
   // The results of the accepted records, in order.
   std::span<v1::ScoreResult* const> accepted() const { return accepted_; }

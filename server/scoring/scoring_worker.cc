@@ -18,7 +18,7 @@ bool ScoringWorker::ScoreNextBatch() {
 
   std::shared_ptr<const LoadedVersion> version = context_.model.Pin();
   scorer_.Start(*version);
-  Featurise(version->model().parser);
+  Featurise(version->model().parser, started);
   if (context_.queue.Release(batch_)) call_for_help_();
   const absl::Time featurised = context_.clock();
   const absl::Status status = scorer_.Finish();
@@ -44,7 +44,7 @@ bool ScoringWorker::ScoreNextBatch() {
   return true;
 }
 
-void ScoringWorker::Featurise(const ParserSettings& settings) {
+void ScoringWorker::Featurise(const ParserSettings& settings, absl::Time now) {
   for (const auto& [entry, begin, end] : batch_) {
     const ScoreJob& job = entry->job;
     const uint64_t scope = job.request->history_scope();
@@ -56,6 +56,9 @@ void ScoringWorker::Featurise(const ParserSettings& settings) {
                       job.request->explain(), envelope)) {
         scored_.Add(record_, scorer_.snapshot());
         envelopes_.push_back(&envelope);
+        if (scope == 0 && context_.sources != nullptr) {
+          context_.sources->Hear(scorer_.event().source, now);
+        }
       }
     }
   }

@@ -11,6 +11,7 @@
 #include "server/journal/event_journal.h"
 #include "server/journal/scored_batch.h"
 #include "server/metrics/metrics.h"
+#include "server/metrics/source_watch.h"
 #include "server/metrics/traffic_meter.h"
 #include "server/models/live_model.h"
 #include "server/scoring/batch_scorer.h"
@@ -34,6 +35,7 @@ struct ScoringContext {
   Metrics& metrics;
   std::function<absl::Time()> clock;
   Findings* findings = nullptr;
+  SourceWatch* sources = nullptr;
 };
 
 // Takes jobs from the queue to their responses. It has no thread: the one that received a request
@@ -48,7 +50,7 @@ class ScoringWorker {
   bool ScoreNextBatch();
 
  private:
-  void Featurise(const ParserSettings& settings);
+  void Featurise(const ParserSettings& settings, absl::Time now);
   void JournalResults();
   void CountResults(absl::Time now);
   void FinishJobs(absl::Time now);

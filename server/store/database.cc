@@ -65,7 +65,7 @@ absl::Status Explain(const rocksdb::Status& status, const std::string& path) {
   if (status.IsCorruption() || status.IsPathNotFound() || status.IsInvalidArgument()) {
     return absl::DataLossError(absl::StrCat("the store in ", path, " is damaged (",
                                             status.ToString(),
-                                            "); restore it from a copy, or train into a new one"));
+                                            "); restore a backup, or train into a new one"));
   }
   return absl::FailedPreconditionError(absl::StrCat("can't use the store in ", path, " (",
                                                     status.ToString(),
@@ -238,6 +238,11 @@ void Database::Settle() {
   // If this fails the values stay in the log, which is as safe.
   const std::shared_lock lock(db_mutex_);
   db_->Flush({}).PermitUncheckedError();
+}
+
+absl::Status Database::Lend(const std::function<absl::Status(rocksdb::DB&)>& use) const {
+  const std::shared_lock lock(db_mutex_);
+  return use(*db_);
 }
 
 void Database::Compact() {

@@ -73,6 +73,9 @@ class Database {
   // Rewrites the store without what has been deleted, which otherwise happens some commits later.
   void Compact();
 
+  // For a backup. Reads and commits go on meanwhile, but for the first commit after a failed one.
+  absl::Status Lend(const std::function<absl::Status(rocksdb::DB&)>& use) const;
+
   // Held by the Transaction that is open.
   std::mutex& transaction_mutex() { return transaction_mutex_; }
 

@@ -84,7 +84,7 @@ absl::StatusOr<std::string> ModelStore::ReadModel(const v1::ModelVersion& info) 
   return absl::DataLossError(absl::StrCat(
       "model version ", info.version(), " in ", database_.path(),
       " is damaged: it is missing or fails its checksum; use another with `sparsecore models "
-      "rollback` or `models activate`, train again, or restore the store from a copy"));
+      "rollback` or `models activate`, train again, or restore a backup"));
 }
 
 absl::StatusOr<v1::Activation> ModelStore::Live() const {

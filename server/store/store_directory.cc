@@ -32,10 +32,24 @@ std::string FormatFileContents() {
   return absl::StrCat(kFormatName, " ", kStoreFormatVersion, "\n");
 }
 
+bool IsVacant(const std::string& path, std::error_code& error) {
+  const bool empty = DirectoryEntries(path, error).empty();
+  if (error == std::errc::no_such_file_or_directory) error.clear();
+  return empty && !error;
+}
+
+bool IsWithin(const std::string& path, const std::string& directory) {
+  std::error_code error;
+  const auto resolve = [&error](const std::string& given) {
+    return (fs::weakly_canonical(fs::absolute(given, error), error) / "").string();
+  };
+  const std::string outer = resolve(directory);
+  return !error && resolve(path).starts_with(outer);
+}
+
 absl::Status CheckStoreDirectory(const std::string& path) {
   std::error_code error;
-  const bool empty = DirectoryEntries(path, error).empty();
-  if (error == std::errc::no_such_file_or_directory || (!error && empty)) {
+  if (IsVacant(path, error)) {
     return absl::NotFoundError(absl::StrCat(
         "there is no store in ", path,
         "; check the path, or make one with `sparsecore train FILE --store ", path, "`"));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <system_error>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -18,6 +19,12 @@ inline constexpr uint32_t kStoreFormatVersion = 1;
 // directory or an empty one, so a store may be made there.
 absl::Status CheckStoreDirectory(const std::string& path);
 
+// Whether there is nothing at `path`, or an empty directory. Sets `error` if it can't tell.
+bool IsVacant(const std::string& path, std::error_code& error);
+
+// Whether `path` is `directory` or lies under it, through any links. Neither need exist.
+bool IsWithin(const std::string& path, const std::string& directory);
+
 // Makes `path` and its missing parents. Returns the nearest directory that was already there.
 absl::StatusOr<std::filesystem::path> MakeStoreDirectory(const std::string& path);
 
@@ -27,6 +34,7 @@ std::string FormatFileContents();
 
 // Undoes MakeStoreDirectory(), which returned `existing`, and whatever was written since.
 void RemoveStoreDirectory(const std::string& path, const std::filesystem::path& existing);
+
 }  // namespace sparsecore
 
 #endif  // SPARSECORE_SERVER_STORE_STORE_DIRECTORY_H_

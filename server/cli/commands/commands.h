@@ -21,6 +21,7 @@ void AddFeedbackCommand(Command program);
 void AddJobsCommand(Command program);
 void AddModelsCommand(Command program);
 void AddShadowCommand(Command program);
+void AddBackupCommand(Command program);
 void AddSimulateCommand(Command program);
 void AddSelfTestCommand(Command program);
 

@@ -7,6 +7,7 @@
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
 #include "server/cli/pipeline_flags.h"
+#include "server/cli/upkeep_flags.h"
 #include "server/server.h"
 #include "server/text/text.h"
 #include "spdlog/sinks/stdout_sinks.h"
@@ -82,6 +83,8 @@ void AddServeCommand(Command program) {
   AddWayInFlags(command, options);
   AddFindingsFlags(command, options.findings);
   AddAccessFlags(command, options.access);
+  AddBackupFlags(command, options.backups);
+  AddSourceWatchFlags(command, options.sources);
   AddBackendFlag(command, options.registry.backend);
   command.Number("--threads", options.threads, 1, 1024, "For scoring. Default: every core");
   command.Number("--max-queue-events", options.queue.max_events, size_t{1}, size_t{100'000'000},

@@ -2,6 +2,7 @@
 #define SPARSECORE_SERVER_CLI_OUTPUT_REPORT_H_
 
 #include "absl/status/status.h"
+#include "server/cli/output/backup_output.h"
 #include "server/cli/output/console.h"
 #include "server/cli/output/detection_output.h"
 #include "server/cli/output/findings_output.h"

@@ -24,6 +24,7 @@ const std::map<std::string, std::set<std::string>>& RightsByCall() {
       {"GetInputSettings", {"score"}},
       {"WatchFindings", {"read"}},
       {"ListMutes", {"read"}},
+      {"ListBackups", {"read"}},
       {"ListAlerts", {"read"}},
       {"ListFeedback", {"read"}},
       {"WatchJob", {"read"}},

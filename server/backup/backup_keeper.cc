@@ -1,0 +1,145 @@
+#include "server/backup/backup_keeper.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <future>
+#include <utility>
+
+#include "engine/base/status.h"
+#include "server/access/audit_log.h"
+#include "server/backup/backup_directory.h"
+#include "server/metrics/metric_page.h"
+#include "server/text/text.h"
+#include "server/text/timestamps.h"
+#include "spdlog/spdlog.h"
+
+namespace sparsecore {
+namespace {
+
+constexpr absl::Duration kRetryAfter = absl::Minutes(10);
+
+// On a thread of its own, since a priority can't be raised again. It is not the trainer's lowest,
+// because a backup must end on a busy server too.
+template <typename Work>
+auto RunBelowScoring(Work work) {
+  constexpr int kNiceness = 10;
+  return std::async(std::launch::async,
+                    [&work] {
+                      setpriority(PRIO_PROCESS, gettid(), kNiceness);
+                      return work();
+                    })
+      .get();
+}
+
+}  // namespace
+
+BackupKeeper::BackupKeeper(BackupOptions options, const Database& database, AuditLog& audit,
+                           std::function<absl::Time()> clock)
+    : options_(std::move(options)), database_(database), audit_(audit), clock_(std::move(clock)) {
+  if (!options_.directory.empty()) scheduler_ = std::jthread([this] { KeepSchedule(); });
+}
+
+absl::StatusOr<BackupPlace> BackupKeeper::Place() const {
+  if (options_.directory.empty()) {
+    return absl::FailedPreconditionError(
+        "this server has no directory for backups; start it with --backup-dir DIR");
+  }
+  return BackupPlace{.path = options_.directory, .env = options_.env, .stop = stop_.get_token()};
+}
+
+absl::StatusOr<v1::Backup> BackupKeeper::Take(std::string& audit_detail) {
+  SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
+  absl::StatusOr<v1::Backup> backup = RunBelowScoring(
+      [&] { return BackupDirectory::Add(place, database_, options_.keep, clock_()); });
+  audit_detail = absl::StrCat(backup.ok() ? absl::StrCat("backup ", backup->id()) : "a backup",
+                              " in ", options_.directory);
+  CountFailure(backup.ok() ? TakeStock() : backup.status());
+  const std::lock_guard lock(mutex_);
+  last_attempt_ = clock_();
+  return backup;
+}
+
+absl::StatusOr<v1::BackupList> BackupKeeper::List() const {
+  SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
+  const auto directory = BackupDirectory::Open(place);
+  if (absl::IsNotFound(directory.status())) return v1::BackupList();
+  SC_RETURN_IF_ERROR(directory.status());
+  return (*directory)->List();
+}
+
+absl::StatusOr<v1::BackupList> BackupKeeper::Verify(uint32_t id) const {
+  SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
+  SC_ASSIGN_OR_RETURN(const auto directory, BackupDirectory::Open(place));
+  return RunBelowScoring([&] { return directory->Verify(id); });
+}
+
+absl::Status BackupKeeper::TakeStock() {
+  SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
+  const auto directory = BackupDirectory::Open(place);
+  if (absl::IsNotFound(directory.status())) return absl::OkStatus();
+  SC_RETURN_IF_ERROR(directory.status());
+  SC_RETURN_IF_ERROR((*directory)->CheckOwner(database_));
+  const v1::BackupList list = (*directory)->List();
+  const std::lock_guard lock(mutex_);
+  kept_ = 0;
+  for (const v1::Backup& backup : list.backups()) {
+    if (!backup.damage().empty()) continue;
+    latest_ = backup;
+    ++kept_;
+  }
+  return absl::OkStatus();
+}
+
+void BackupKeeper::CountFailure(const absl::Status& status) {
+  if (status.ok() || stop_.stop_requested()) return;
+  spdlog::error("can't back up the store: {}", Printable(status.message()));
+  const std::lock_guard lock(mutex_);
+  ++failures_;
+}
+
+bool BackupKeeper::IsDue() const {
+  if (database_.is_new()) return false;
+  const std::lock_guard lock(mutex_);
+  // Either way round, so that a clock that is set back does not put backups off.
+  const auto since = [now = clock_()](absl::Time time) { return absl::AbsDuration(now - time); };
+  return since(FromTimestamp(latest_.created())) >= options_.every &&
+         since(last_attempt_) >= std::min(options_.every, kRetryAfter);
+}
+
+void BackupKeeper::KeepSchedule() {
+  // Here, so that a slow or absent disk does not hold the server's start up.
+  CountFailure(TakeStock());
+  if (options_.every == absl::ZeroDuration()) return;
+
+  const auto pause = absl::ToChronoMilliseconds(
+      std::clamp(options_.every / 10, absl::Milliseconds(1), absl::Seconds(1)));
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  std::condition_variable_any sleeper;
+  while (!stop_.stop_requested()) {
+    if (IsDue()) {
+      AuditEntry entry = {.action = "CreateBackup"};
+      const absl::Status outcome = Take(entry.detail).status();
+      audit_.Record(entry, outcome);
+    }
+    sleeper.wait_for(lock, stop_.get_token(), pause, [] { return false; });
+  }
+}
+
+void BackupKeeper::AddMetrics(MetricPage& page) const {
+  if (options_.directory.empty()) return;
+  const std::lock_guard lock(mutex_);
+  page.Family("backup_last_success_timestamp_seconds",
+              "When the latest good backup was taken, or 0 if there is none.")
+      .Value(latest_.created().seconds());
+  page.Family("backup_interval_seconds", "How often backups are due, or 0 if only on request.")
+      .Value(absl::ToDoubleSeconds(options_.every));
+  page.Family("backup_failures_total", "Failed attempts to back up.").Value(failures_);
+  page.Family("backup_bytes", "Size of the latest good backup.").Value(latest_.bytes());
+  page.Family("backups", "Backups that are kept.").Value(kept_);
+}
+
+}  // namespace sparsecore

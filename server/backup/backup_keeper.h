@@ -1,0 +1,78 @@
+#ifndef SPARSECORE_SERVER_BACKUP_BACKUP_KEEPER_H_
+#define SPARSECORE_SERVER_BACKUP_BACKUP_KEEPER_H_
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "proto/backup.pb.h"
+
+namespace rocksdb {
+class Env;
+}  // namespace rocksdb
+
+namespace sparsecore {
+
+class AuditLog;
+class Database;
+class MetricPage;
+struct BackupPlace;
+
+struct BackupOptions {
+  std::string directory;        // Empty for no backups.
+  absl::Duration every;         // Zero takes one only when asked.
+  uint32_t keep = 7;            // Each one more costs only the files that it does not share.
+  rocksdb::Env* env = nullptr;  // Replaces the file system in tests.
+};
+
+// A server's backups: takes them when asked and when due, at a priority below scoring's. Trouble
+// with them is logged and counted, and never stops the server. Thread-safe.
+class BackupKeeper {
+ public:
+  // `database` and `audit` must outlive it.
+  BackupKeeper(BackupOptions options, const Database& database, AuditLog& audit,
+               std::function<absl::Time()> clock);
+  ~BackupKeeper() { Stop(); }
+
+  // See BackupDirectory. Each fails with FailedPrecondition if there is no directory.
+  // `audit_detail` is set to what an audit entry should say.
+  absl::StatusOr<v1::Backup> Take(std::string& audit_detail);
+  absl::StatusOr<v1::BackupList> List() const;
+  absl::StatusOr<v1::BackupList> Verify(uint32_t id) const;
+
+  // Cancels what is under way, and whatever is begun later.
+  void Stop() { stop_.request_stop(); }
+
+  // docs/backup.md describes them.
+  void AddMetrics(MetricPage& page) const;
+
+ private:
+  absl::StatusOr<BackupPlace> Place() const;
+  absl::Status TakeStock();
+  void CountFailure(const absl::Status& status);
+  bool IsDue() const;
+  void KeepSchedule();
+
+  const BackupOptions options_;
+  const Database& database_;
+  AuditLog& audit_;
+  const std::function<absl::Time()> clock_;
+  std::stop_source stop_;
+
+  mutable std::mutex mutex_;  // Guards the next four.
+  v1::Backup latest_;         // Of the whole ones. Blank if there is none.
+  int kept_ = 0;
+  uint64_t failures_ = 0;
+  absl::Time last_attempt_ = absl::InfinitePast();
+
+  std::jthread scheduler_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_BACKUP_BACKUP_KEEPER_H_

@@ -1,0 +1,22 @@
+#ifndef SPARSECORE_SERVER_CLI_OUTPUT_BACKUP_OUTPUT_H_
+#define SPARSECORE_SERVER_CLI_OUTPUT_BACKUP_OUTPUT_H_
+
+#include <string>
+
+namespace sparsecore {
+namespace v1 {
+class Backup;
+class BackupList;
+}  // namespace v1
+
+// Backups, as json_output.h and terminal_output.h give other results.
+
+std::string ToJson(const v1::Backup& backup);
+std::string ToText(const v1::Backup& backup);
+
+std::string ToJson(const v1::BackupList& list);
+std::string ToText(const v1::BackupList& list);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_CLI_OUTPUT_BACKUP_OUTPUT_H_
