@@ -83,6 +83,7 @@ sparsecore_library(sparsecore_cli
     cli/command.cc
     cli/common_flags.cc
     cli/config_file.cc
+    cli/demo/demo_tally.cc
     cli/output/console.cc
     cli/output/table.cc
   PUBLIC sparsecore_server
@@ -96,6 +97,7 @@ add_executable(sparsecore
   cli/commands/alerts.cc
   cli/commands/backup.cc
   cli/commands/budget.cc
+  cli/commands/demo.cc
   cli/commands/eval.cc
   cli/commands/feedback.cc
   cli/commands/findings.cc
@@ -111,6 +113,8 @@ add_executable(sparsecore
   cli/commands/shadow.cc
   cli/commands/simulate.cc
   cli/commands/train.cc
+  cli/demo/plant_traffic.cc
+  cli/demo/scratch_process.cc
   cli/eval/file_evaluation.cc
   cli/eval/html_report.cc
   cli/eval/svg_chart.cc

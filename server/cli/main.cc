@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   spdlog::set_level(spdlog::level::off);  // Only `serve` keeps a log.
 
   const int code = sparsecore::Command::Main(argc, argv, [](sparsecore::Command program) {
+    AddDemoCommand(program);
     AddTrainCommand(program);
     AddScoreCommand(program);
     AddEvalCommand(program);

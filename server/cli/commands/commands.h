@@ -6,6 +6,7 @@
 namespace sparsecore {
 
 // Each is in the file named for it.
+void AddDemoCommand(Command program);
 void AddTrainCommand(Command program);
 void AddScoreCommand(Command program);
 void AddEvalCommand(Command program);

@@ -1,0 +1,71 @@
+// The demo, and backups through the command line.
+
+#include <csignal>
+#include <filesystem>
+
+#include "tests/e2e/product.h"
+#include "tests/support/damage.h"
+
+namespace sparsecore {
+namespace {
+
+// With nothing in its environment, so it can find no other program.
+std::vector<std::string> DemoIn(const std::string& temporary) {
+  return {"/usr/bin/env", "-i",   "TMPDIR=" + temporary, SPARSECORE_BINARY, "demo",
+          "--rate",       "10000"};
+}
+
+TEST(DemoTest, TellsItsStoryWithNothingButTheProgramAndLeavesNothingBehind) {
+  const TempDir temporary;
+  const std::string story = Output(DemoIn(temporary.Path("")));
+  EXPECT_THAT(story, testing::HasSubstr("logic_download caught"));
+  EXPECT_THAT(story, testing::HasSubstr("That was simulated data"));
+  EXPECT_TRUE(std::filesystem::is_empty(temporary.Path("")));
+}
+
+TEST(DemoTest, CleansUpWhenInterruptedAndSaysIfItHasNowhereToWork) {
+  const TempDir temporary;
+  Process demo(DemoIn(temporary.Path("")));
+  ASSERT_NE(demo.ReadLine(), "");
+  EXPECT_FALSE(std::filesystem::is_empty(temporary.Path("")));
+  demo.Signal(SIGINT);
+  EXPECT_THAT(demo.Wait().code, testing::AnyOf(-SIGINT, 128 + SIGINT));
+  EXPECT_TRUE(std::filesystem::is_empty(temporary.Path("")));
+
+  EXPECT_THAT(RunBinary(DemoIn(temporary.Path("missing"))), FailsNaming("temporary", "TMPDIR"));
+}
+
+using BackupCommandTest = ProductTest;
+
+TEST_F(BackupCommandTest, BacksUpWithAndWithoutAServerVerifiesAndRestores) {
+  const std::string backups = dir_.Path("backups");
+  const std::string restored = dir_.Path("restored");
+  const std::vector<std::string> offline = {"backup", "create",       "--store",
+                                            store_,   "--backup-dir", backups};
+  EXPECT_EQ(Json::parse(Output(offline))["id"], 1);
+  const ServerProcess server(store_, {"--backup-dir", backups, "--backup-keep", "1"});
+  EXPECT_THAT(RunBinary(offline), FailsNaming("locked", "--server"));
+  EXPECT_EQ(
+      RunBinary({"backup", "create", "--server", server.address(), "--backup-dir", restored}).code,
+      2);
+  const Json made = Json::parse(Output({"backup", "create", "--server", server.address()}));
+  EXPECT_EQ(made["id"], 2);
+  for (const char* action : {"list", "verify"}) {
+    EXPECT_EQ(Json::parse(Output({"backup", action, "--server", server.address()})),
+              Json::array({made}));
+    EXPECT_EQ(Json::parse(Output({"backup", action, "--backup-dir", backups})),
+              Json::array({made}));
+  }
+
+  EXPECT_EQ(
+      Json::parse(Output({"backup", "restore", "--backup-dir", backups, "--store", restored})),
+      made);
+  EXPECT_TRUE(Output({"score", events_, "--store", restored}) ==
+              Output({"score", events_, "--server", server.address()}));
+  FlipMiddleByte(NewestBlob(backups + "/shared_checksum"));
+  EXPECT_THAT(RunBinary({"backup", "verify", "2", "--backup-dir", backups}),
+              FailsNaming("damage", "new backup"));
+}
+
+}  // namespace
+}  // namespace sparsecore
