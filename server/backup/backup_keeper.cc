@@ -52,13 +52,16 @@ absl::StatusOr<BackupPlace> BackupKeeper::Place() const {
 
 absl::StatusOr<v1::Backup> BackupKeeper::Take(std::string& audit_detail) {
   SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
-  absl::StatusOr<v1::Backup> backup = RunBelowScoring(
-      [&] { return BackupDirectory::Add(place, database_, options_.keep, clock_()); });
+  const absl::Time now = clock_();
+  {
+    const std::lock_guard lock(mutex_);
+    last_attempt_ = now;
+  }
+  absl::StatusOr<v1::Backup> backup =
+      RunBelowScoring([&] { return BackupDirectory::Add(place, database_, options_.keep, now); });
   audit_detail = absl::StrCat(backup.ok() ? absl::StrCat("backup ", backup->id()) : "a backup",
                               " in ", options_.directory);
   CountFailure(backup.ok() ? TakeStock() : backup.status());
-  const std::lock_guard lock(mutex_);
-  last_attempt_ = clock_();
   return backup;
 }
 

@@ -33,7 +33,9 @@ std::string FormatFileContents() {
 }
 
 bool IsVacant(const std::string& path, std::error_code& error) {
-  const bool empty = DirectoryEntries(path, error).empty();
+  // As it stands, "missing/../full" is not there; once its parents are made, it is "full".
+  const fs::path resolved = fs::weakly_canonical(path, error);
+  const bool empty = !error && DirectoryEntries(resolved, error).empty();
   if (error == std::errc::no_such_file_or_directory) error.clear();
   return empty && !error;
 }

@@ -134,7 +134,9 @@ TEST_F(BackupTest, BackupsShareTheirModelsAndOnlyTheNewestAreKept) {
 TEST_F(BackupTest, ARestoreTakesOnlyANewOrEmptyDirectory) {
   ASSERT_OK(BackUp());
   const auto files = FilesUnder(dir_.Path(""));
-  EXPECT_THAT(RestoreBackup(place_, 0, store_), FailsWith(Code::kFailedPrecondition, "not empty"));
+  for (const std::string& full : {store_, dir_.Path("new/../store"), dir_.Path("")}) {
+    EXPECT_THAT(RestoreBackup(place_, 0, full), FailsWith(Code::kFailedPrecondition, "not empty"));
+  }
   EXPECT_THAT(RestoreBackup(place_, 0, store_ + "/FORMAT"),
               FailsWith(Code::kFailedPrecondition, "Not a directory"));
   EXPECT_THAT(RestoreBackup(place_, 0, place_.path + "/private/9"),

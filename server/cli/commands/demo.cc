@@ -50,7 +50,7 @@ absl::Status TrainOnThePlant() {
   file.close();
   if (!file) {
     return absl::ResourceExhaustedError(
-        "can't write to the temporary directory; set TMPDIR to one with 50 MB free");
+        "can't write to the temporary directory; set TMPDIR to one with 100 MB free");
   }
   return Type(AddTrainCommand, {"train", "train.jsonl", "--store", "models", "--steps", "600"});
 }
