@@ -4,5 +4,6 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/build.sh "$@"
-scripts/install.sh bsdutils openssl rsyslog rsyslog-openssl
+scripts/install.sh bsdutils curl openssl python3 rsyslog rsyslog-openssl
+scripts/unpack.sh prometheus
 ctest --preset release --parallel "$(scripts/jobs.sh)" --no-tests=error

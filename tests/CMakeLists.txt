@@ -14,3 +14,7 @@ add_subdirectory(e2e)
 add_test(NAME RealSyslogClients
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/syslog.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(RealSyslogClients PROPERTIES TIMEOUT 600)
+
+add_test(NAME RealPrometheus
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/monitoring/prometheus.sh $<TARGET_FILE:sparsecore>)
+set_tests_properties(RealPrometheus PROPERTIES TIMEOUT 600)
