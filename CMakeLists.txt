@@ -20,6 +20,7 @@ add_subdirectory(simulator)
 if(SPARSECORE_SERVER)
   add_subdirectory(server)
   add_subdirectory(loadtest)
+  include(cmake/install.cmake)
 endif()
 
 if(SPARSECORE_FUZZ)

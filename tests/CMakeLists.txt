@@ -18,3 +18,7 @@ set_tests_properties(RealSyslogClients PROPERTIES TIMEOUT 600)
 add_test(NAME RealPrometheus
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/monitoring/prometheus.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(RealPrometheus PROPERTIES TIMEOUT 600)
+if(EXISTS /etc/debian_version AND NOT SPARSECORE_SANITIZE)
+  add_test(NAME InstalledFilesAndDebianPackage
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/package.sh ${PROJECT_BINARY_DIR})
+endif()
