@@ -38,6 +38,7 @@ sparsecore_library(sparsecore_engine
     features/log_kinds.cc
     features/masked_text.cc
     features/source_history.cc
+    features/source_history_codec.cc
     model/forward.cc
     model/codec/baseline_codec.cc
     model/codec/weights_codec.cc
@@ -50,6 +51,6 @@ sparsecore_library(sparsecore_engine
     novelty/observations.cc
     scorer.cc
   PUBLIC sparsecore_base sparsecore_events sparsecore_kernels absl::flat_hash_map absl::flat_hash_set
-  PRIVATE sparsecore_model_proto)
+  PRIVATE sparsecore_history_proto sparsecore_model_proto)
 
 add_subdirectory(backend/ascend)

@@ -1,4 +1,5 @@
 sparsecore_proto(sparsecore_model_proto FILES model.proto)
+sparsecore_proto(sparsecore_history_proto FILES history.proto)
 if(NOT SPARSECORE_SERVER)
   return()
 endif()
@@ -11,4 +12,6 @@ sparsecore_proto(sparsecore_api_proto FILES admin.proto scoring.proto GRPC
   PUBLIC sparsecore_shadow_proto sparsecore_version_proto PkgConfig::grpc)
 sparsecore_proto(sparsecore_findings_proto FILES findings.proto GRPC PUBLIC sparsecore_api_proto)
 sparsecore_proto(sparsecore_backup_proto FILES backup.proto GRPC PUBLIC PkgConfig::grpc)
+sparsecore_proto(sparsecore_replication_proto FILES replication.proto GRPC
+  PUBLIC sparsecore_findings_proto)
 sparsecore_proto(sparsecore_otlp_proto FILES otlp.proto)

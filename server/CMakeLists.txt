@@ -3,9 +3,11 @@ sparsecore_library(sparsecore_store
     store/activations.cc
     store/database.cc
     store/feedback_store.cc
+    store/history_file.cc
     store/id_set.cc
     store/job_store.cc
     store/memories.cc
+    store/mirror_store.cc
     store/model_store.cc
     store/records.cc
     store/retention.cc
@@ -32,7 +34,7 @@ sparsecore_library(sparsecore_server
     intake/syslog_intake.cc
     intake/ways_in.cc
     metrics/backend_metrics.cc
-    metrics/close_exposer.cc
+    metrics/exposer.cc
     metrics/learning_metrics.cc
     metrics/metrics.cc
     metrics/pipeline_metrics.cc
@@ -51,6 +53,7 @@ sparsecore_library(sparsecore_server
     rpc/admin_shadow.cc
     rpc/backup_service.cc
     rpc/call_guard.cc
+    rpc/channel.cc
     rpc/findings_service.cc
     rpc/grpc_port.cc
     rpc/request_bytes.cc
@@ -71,9 +74,10 @@ sparsecore_library(sparsecore_server
     sparsecore_backup sparsecore_otlp_proto sparsecore_store PkgConfig::prometheus
   PRIVATE
     sparsecore_health_proto
-    ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
+    ${CIVETWEB_LIBRARY} ${CIVETWEB_CPP_LIBRARY} ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
 # Two units, not three.
-set_target_properties(sparsecore_server PROPERTIES UNITY_BUILD_BATCH_SIZE 22)
+set_target_properties(sparsecore_server PROPERTIES UNITY_BUILD_BATCH_SIZE 27)
+add_subdirectory(replica)
 add_subdirectory(shadow)
 
 # What the command line shares with the load generator and the tests.

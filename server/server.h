@@ -16,6 +16,7 @@
 #include "server/models/model_registry.h"
 #include "server/net/syslog_listener.h"
 #include "server/rpc/address.h"
+#include "server/rpc/channel.h"
 #include "server/scoring/scoring_queue.h"
 #include "server/training/job_runner.h"
 
@@ -26,6 +27,8 @@ struct ServerOptions {
   Address listen = {"127.0.0.1", 50051};
   Address metrics_listen = {"127.0.0.1", 9464};
   std::optional<Address> otlp_listen;
+  std::optional<Address> follow;  // A primary, which makes this server its replica.
+  ChannelOptions follow_channel;
   SyslogOptions syslog;
   size_t max_connections = 1024;  // To each of gRPC, OTLP and syslog.
   AccessOptions access;
@@ -57,9 +60,15 @@ struct ServerOptions {
 //   training/job_runner      has a
 //   training/round           train a candidate and put it to the gate, and
 //   models/model_registry    loads it, records it in store/, and publishes it as the live model.
+//
+// From there to a replica, which has the first way and not the second:
+//
+//   replica/replication_service  on the primary tells of the new version when the replica's
+//   replica/follower             polls, whose
+//   replica/mirror               fetches it, and hands it to its own models/model_registry.
 class Server {
  public:
-  // Returns once it serves.
+  // Returns once it serves, or for a replica with no model, once it can say so.
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
 
   // Refuses new calls, ends idle streams, and lets the rest finish within the grace period.

@@ -4,11 +4,17 @@
 #include <array>
 #include <list>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "engine/base/hash.h"
 #include "engine/features/log_kinds.h"
 #include "engine/features/source_history.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "google/protobuf/util/delimited_message_util.h"
+#include "proto/history.pb.h"
 
 namespace sparsecore {
 
@@ -27,6 +33,36 @@ class History::Sources {
   size_t size() const {
     const std::lock_guard lock(mutex_);
     return index_.size();
+  }
+
+  size_t limit() const { return limit_; }
+
+  // From the highest rank down, and in each the latest first, for as long as `take` says true.
+  void Encode(absl::FunctionRef<bool(const stored::SourceData&)> take) const {
+    const std::lock_guard lock(mutex_);
+    stored::SourceData data;
+    for (auto rank = ranks_.rbegin(); rank != ranks_.rend(); ++rank) {
+      for (const Entry& entry : *rank) {
+        data.Clear();
+        data.set_key(entry.key);
+        data.set_seniority(entry.events);
+        entry.history.Encode(data);
+        if (!take(data)) return;
+      }
+    }
+  }
+
+  // Takes them in that order, so that those that find no room are the ones to forget.
+  bool Decode(const stored::SourceData& data) {
+    const std::lock_guard lock(mutex_);
+    std::optional<SourceHistory> history = SourceHistory::Decode(data);
+    if (!history || data.seniority() == 0 || index_.contains(data.key())) return false;
+    if (index_.size() == limit_) return true;
+    const auto rank = static_cast<uint32_t>(
+        std::ranges::upper_bound(kEventsForRank, data.seniority()) - kEventsForRank.begin() - 1);
+    index_[data.key()] = ranks_[rank].insert(
+        ranks_[rank].end(), {data.key(), data.seniority(), rank, *std::move(history)});
+    return true;
   }
 
  private:
@@ -84,8 +120,29 @@ class History::Strangers {
     return first;
   }
 
+  stored::KindsData Encode() const {
+    const std::lock_guard lock(mutex_);
+    stored::KindsData data;
+    data.mutable_least_marks()->Add(kinds_.least_marks.begin(), kinds_.least_marks.end());
+    for (const auto& [mark, kinds] : kinds_.kinds_by_mark) {
+      data.add_marks(mark);
+      data.add_kinds(kinds);
+    }
+    return data;
+  }
+
+  bool Decode(const stored::KindsData& data) {
+    const std::lock_guard lock(mutex_);
+    kinds_.least_marks.assign(data.least_marks().begin(), data.least_marks().end());
+    if (kinds_.size() > LogKinds::kMaxKinds || data.marks_size() != data.kinds_size()) return false;
+    for (int index = 0; index < data.marks_size(); ++index) {
+      kinds_.kinds_by_mark[data.marks(index)] = data.kinds(index);
+    }
+    return true;
+  }
+
  private:
-  std::mutex mutex_;  // Guards all below.
+  mutable std::mutex mutex_;  // Guards all below.
   LogKinds kinds_;
   std::vector<uint64_t> scoped_;
 };
@@ -108,5 +165,32 @@ bool History::Introduce(std::span<const uint64_t> marks, uint64_t scope) {
 }
 
 size_t History::sources() const { return sources_->size(); }
+
+void History::Encode(std::string& bytes) const {
+  google::protobuf::io::StringOutputStream out(&bytes);
+  const auto write = [&out](const google::protobuf::MessageLite& record) {
+    return google::protobuf::util::SerializeDelimitedToZeroCopyStream(record, &out) &&
+           static_cast<size_t>(out.ByteCount()) + 2 * kMaxBytesPerSource < kMaxEncodedBytes;
+  };
+  if (write(strangers_->Encode())) sources_->Encode(write);
+}
+
+bool History::Decode(absl::string_view bytes) {
+  if (bytes.size() > kMaxEncodedBytes) return false;
+  google::protobuf::io::ArrayInputStream in(bytes.data(), static_cast<int>(bytes.size()));
+  const auto read = [&in](google::protobuf::MessageLite& record) {
+    record.Clear();
+    return google::protobuf::util::ParseDelimitedFromZeroCopyStream(&record, &in, nullptr);
+  };
+  auto sources = std::make_unique<Sources>(sources_->limit());
+  auto strangers = std::make_unique<Strangers>();
+  if (stored::KindsData kinds; !read(kinds) || !strangers->Decode(kinds)) return false;
+  for (stored::SourceData source; in.ByteCount() < std::ssize(bytes);) {
+    if (!read(source) || !sources->Decode(source)) return false;
+  }
+  sources_ = std::move(sources);
+  strangers_ = std::move(strangers);
+  return true;
+}
 
 }  // namespace sparsecore

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
+#include "absl/strings/string_view.h"
 #include "engine/events/event.h"
 #include "engine/features/snapshot.h"
 
@@ -20,6 +22,7 @@ class History {
   // A source takes at most this much, so memory is bounded by it times `max_sources`.
   static constexpr size_t kMaxBytesPerSource = 4608;
   static constexpr size_t kDefaultMaxSources = 20'000;
+  static constexpr size_t kMaxEncodedBytes = size_t{1} << 30;
 
   // Past `max_sources` one is forgotten: the longest silent of those that have sent least.
   explicit History(size_t max_sources = kDefaultMaxSources);
@@ -35,6 +38,14 @@ class History {
   bool Introduce(std::span<const uint64_t> marks, uint64_t scope);
 
   size_t sources() const;
+
+  // Appends all of it to `bytes`, as proto/history.proto describes. Past kMaxEncodedBytes, it
+  // leaves out the sources that have sent least.
+  void Encode(std::string& bytes) const;
+
+  // Replaces it with what Encode() gave, as far as there is room. If that is damaged, it returns
+  // false and changes nothing. Call it before other threads have the history.
+  [[nodiscard]] bool Decode(absl::string_view bytes);
 
  private:
   class Sources;

@@ -16,6 +16,15 @@ class SourceClock {
  public:
   static constexpr float kUnknownGap = -1;
 
+  // All that it remembers.
+  using Times = std::array<int64_t, 5>;
+
+  SourceClock() = default;
+  explicit SourceClock(const Times& times)
+      : recent_{times[0], times[1], times[2], times[3]}, furthest_(times[4]) {}
+
+  Times times() const { return {recent_[0], recent_[1], recent_[2], recent_[3], furthest_}; }
+
   // Seconds since the event that happened before this one.
   float Advance(std::optional<int64_t> time_micros) {
     const int64_t time = time_micros.value_or(kNoTime);

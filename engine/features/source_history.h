@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/events/event.h"
@@ -13,6 +14,10 @@
 
 namespace sparsecore {
 
+namespace stored {
+class SourceData;
+}  // namespace stored
+
 // What is remembered of one source: its last few events, and the recent values of its fields.
 class SourceHistory {
  public:
@@ -21,6 +26,10 @@ class SourceHistory {
 
   // Adds an event, and overwrites `snapshot` with how it relates to the ones before.
   void Advance(const Digest& digest, const Event& event, Snapshot& snapshot);
+
+  // In source_history_codec.cc. Decode() gives nothing if `data` is not what Encode() makes.
+  void Encode(stored::SourceData& data) const;
+  static std::optional<SourceHistory> Decode(const stored::SourceData& data);
 
   static constexpr size_t MaxBytes() {
     return sizeof(SourceHistory) + kMaxFields * sizeof(FieldHistory);

@@ -22,7 +22,8 @@ absl::Status AddRights(absl::string_view names, Rights& rights) {
     const auto* const known = std::ranges::find_if(
         kRightNames, [&](const auto& right) { return absl::EqualsIgnoreCase(right.first, name); });
     if (known == kRightNames.end()) {
-      return absl::InvalidArgumentError("the rights are score, read, feedback and admin");
+      return absl::InvalidArgumentError(
+          "the rights are score, read, feedback and admin, and follow for a replica");
     }
     rights = rights | known->second;
   }

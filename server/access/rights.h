@@ -9,8 +9,15 @@
 
 namespace sparsecore {
 
-// A set of rights. Admin has the other three, which are independent.
-enum class Rights : uint8_t { kNone = 0, kScore = 1, kRead = 2, kFeedback = 4, kAdmin = 8 };
+// A set of rights. Admin has the others, which are independent.
+enum class Rights : uint8_t {
+  kNone = 0,
+  kScore = 1,
+  kRead = 2,
+  kFeedback = 4,
+  kAdmin = 8,
+  kFollow = 16
+};
 
 constexpr Rights operator|(Rights left, Rights right) {
   return static_cast<Rights>(static_cast<uint8_t>(left) | static_cast<uint8_t>(right));
@@ -23,10 +30,11 @@ constexpr bool Overlap(Rights left, Rights right) {
 // Any one of `wanted` will do.
 constexpr bool Grants(Rights held, Rights wanted) { return Overlap(held, wanted | Rights::kAdmin); }
 
-inline constexpr std::array<std::pair<absl::string_view, Rights>, 4> kRightNames = {
+inline constexpr std::array<std::pair<absl::string_view, Rights>, 5> kRightNames = {
     {{"score", Rights::kScore},
      {"read", Rights::kRead},
      {"feedback", Rights::kFeedback},
+     {"follow", Rights::kFollow},
      {"admin", Rights::kAdmin}}};
 
 }  // namespace sparsecore

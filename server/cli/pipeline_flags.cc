@@ -43,6 +43,12 @@ void AddWayInFlags(Command& command, ServerOptions& options) {
                  "To each of gRPC, OTLP and syslog");
 }
 
+void AddFollowFlags(Command& command, ServerOptions& options) {
+  command.Parsed("--follow", "HOST:PORT", "", ParserInto(options.follow),
+                 "Be a replica of this server, reached as the next six flags say");
+  AddChannelFlags(command, options.follow_channel, "--follow-");
+}
+
 void AddFindingsFlags(Command& command, FindingsOptions& options) {
   command.Path("--findings-file", options.file, "Add findings to this, as JSON Lines");
   command.Parsed("--findings-syslog", "URL", "", ParserInto(options.syslog),

@@ -8,6 +8,7 @@ namespace sparsecore {
 
 // The flags of `serve` that docs/pipelines.md and docs/access.md explain.
 void AddWayInFlags(Command& command, ServerOptions& options);
+void AddFollowFlags(Command& command, ServerOptions& options);
 void AddFindingsFlags(Command& command, FindingsOptions& options);
 void AddAccessFlags(Command& command, AccessOptions& options);
 

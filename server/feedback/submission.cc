@@ -6,6 +6,7 @@
 #include "engine/base/status.h"
 #include "engine/events/limits.h"
 #include "engine/events/values/label.h"
+#include "server/feedback/remote_journal.h"
 #include "server/findings/finding_log.h"
 #include "server/journal/event_id.h"
 #include "server/scoring/wire_event.h"
@@ -72,21 +73,36 @@ absl::Status Submission::AddScored(absl::string_view id, const std::optional<std
   if (stored) {
     feedback.example = *std::move(stored);
   } else {
-    SC_ASSIGN_OR_RETURN(ScoredEvent scored, journal_.Find(id));
-    feedback.example = {.record = std::move(scored.record),
-                        .history = std::move(scored.snapshot),
-                        .attack = *attack};
+    SC_ASSIGN_OR_RETURN(feedback.example, FindScored(feedback.scored_id));
+    feedback.example.attack = *attack;
   }
   return Keep(std::move(feedback));
 }
 
+absl::StatusOr<Example> Submission::FindScored(const std::string& id) const {
+  absl::StatusOr<ScoredEvent> own = journal_.Find(id);
+  if (own.ok())
+    return Example{.record = std::move(own->record), .history = std::move(own->snapshot)};
+  if (replicas_ != nullptr && absl::IsNotFound(own.status())) {
+    SC_ASSIGN_OR_RETURN(std::optional<Example> remote, replicas_->FindEvent(id));
+    if (remote) return *std::move(remote);
+  }
+  return own.status();
+}
+
 absl::Status Submission::AddFinding(absl::string_view id,
                                     const std::optional<std::string>& attack) {
-  SC_ASSIGN_OR_RETURN(const v1::Finding finding, findings_->Find(id));
+  absl::StatusOr<v1::Finding> finding = findings_->Find(id);
+  if (replicas_ != nullptr && absl::IsNotFound(finding.status())) {
+    // It may still be on its way here.
+    SC_ASSIGN_OR_RETURN(std::optional<v1::Finding> remote, replicas_->FindFinding(id));
+    if (remote) finding = *std::move(remote);
+  }
+  SC_RETURN_IF_ERROR(finding.status());
   // Those of its events that are still kept will do.
   const size_t before = feedback_.size();
   absl::Status status;
-  for (const std::string& event_id : finding.event_ids()) {
+  for (const std::string& event_id : finding->event_ids()) {
     status = AddScored(event_id, attack);
     if (!status.ok() && !absl::IsNotFound(status)) return status;
   }

@@ -19,6 +19,7 @@
 namespace sparsecore {
 
 class FindingLog;
+class RemoteJournal;
 
 // Turns the events of one SubmitFeedback call into feedback: gives each its label, its history and
 // its identity. proto/admin.proto states the rules. Not thread-safe.
@@ -28,10 +29,15 @@ class Submission {
   static constexpr size_t kMaxEvents = 100'000;
   static constexpr size_t kMaxBytes = size_t{256} << 20;
 
-  // `settings` are the live model's. With `findings`, a finding's id stands for its events.
+  // `settings` are the live model's. With `findings`, a finding's id stands for its events. With
+  // `replicas`, an id that is unknown here is looked for there.
   Submission(ParserSettings settings, const EventJournal& journal, const FeedbackStore& store,
-             const FindingLog* findings = nullptr)
-      : settings_(std::move(settings)), journal_(journal), store_(store), findings_(findings) {}
+             const FindingLog* findings = nullptr, RemoteJournal* replicas = nullptr)
+      : settings_(std::move(settings)),
+        journal_(journal),
+        store_(store),
+        findings_(findings),
+        replicas_(replicas) {}
 
   // An error names the event by its position.
   absl::Status Add(const v1::LabelledEvent& labelled);
@@ -45,12 +51,14 @@ class Submission {
   absl::Status AddWhole(const v1::Event& event, std::optional<std::string> attack);
   absl::Status AddScored(absl::string_view id, const std::optional<std::string>& attack);
   absl::Status AddFinding(absl::string_view id, const std::optional<std::string>& attack);
+  absl::StatusOr<Example> FindScored(const std::string& id) const;
   absl::Status Keep(NewFeedback feedback);
 
   const ParserSettings settings_;
   const EventJournal& journal_;
   const FeedbackStore& store_;
   const FindingLog* const findings_;
+  RemoteJournal* const replicas_;
 
   std::vector<NewFeedback> feedback_;
   size_t bytes_ = 0;

@@ -46,6 +46,8 @@ std::string Headline(const v1::Finding& finding) {
 
 std::string EcsJson(const v1::Finding& finding) {
   const v1::ScoreResult& result = finding.result();
+  Json observer = {{"product", "SparseCore"}, {"type", "ids"}};
+  if (!finding.replica().empty()) observer["hostname"] = finding.replica();
   return Dump(
       {{"@timestamp", TimeText(finding.start())},
        {"ecs", {{"version", "8.11.0"}}},
@@ -64,7 +66,7 @@ std::string EcsJson(const v1::Finding& finding) {
          {"risk_score", AsScoreJson(finding.risk())},
          {"risk_score_norm", std::round(finding.risk() * 1e4) / 100}}},
        {"rule", {{"name", finding.kind()}, {"version", absl::StrCat(result.model_version())}}},
-       {"observer", {{"product", "SparseCore"}, {"type", "ids"}}},
+       {"observer", observer},
        {"sparsecore",
         {{"source", finding.source().empty() ? Json() : Json(finding.source())},
          {"count", finding.count()},

@@ -12,6 +12,7 @@ namespace sparsecore {
 
 // This folder's keys in the store, which docs/operations.md describes.
 inline constexpr char kFindingPrefix[] = "finding/";
+inline constexpr char kAdoptedFindingPrefix[] = "finding-id/";
 inline constexpr char kLastFindingKey[] = "finding-last";
 inline constexpr char kSentFindingPrefix[] = "finding-sent/";
 inline constexpr char kMutePrefix[] = "mute/";

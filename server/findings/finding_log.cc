@@ -32,9 +32,14 @@ bool FindingLog::IsFindingId(absl::string_view id) {
   return absl::StartsWithIgnoreCase(absl::StripAsciiWhitespace(id), kFindingIdPrefix);
 }
 
+std::string FindingLog::TidyId(absl::string_view id) {
+  constexpr size_t kMaxIdBytes = 64;
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace(id).substr(0, kMaxIdBytes));
+}
+
 absl::Status FindingLog::Append(std::vector<v1::Finding> findings) {
-  constexpr size_t kMaxLatestBytes = size_t{4} << 20;
   if (findings.empty()) return absl::OkStatus();
+  const std::lock_guard turn(append_mutex_);
   uint64_t sequence = last();
   rocksdb::WriteBatch batch;
   for (v1::Finding& finding : findings) {
@@ -46,8 +51,39 @@ absl::Status FindingLog::Append(std::vector<v1::Finding> findings) {
   batch.Put(kLastFindingKey, absl::StrCat(sequence));
   // First, so that after a crash no sequence is used again that a reader has seen.
   absl::Status stored = database_.Commit(batch);
+  Announce(std::move(findings));
+  return stored;
+}
 
+absl::Status FindingLog::Adopt(std::vector<v1::Finding> findings) {
+  const std::lock_guard turn(append_mutex_);
+  uint64_t sequence = last();
+  std::vector<v1::Finding> fresh;
+  rocksdb::WriteBatch batch;
+  for (v1::Finding& finding : findings) {
+    if (!IsFindingId(finding.id()) || finding.id() != TidyId(finding.id()) ||
+        finding.replica().empty()) {
+      return absl::InvalidArgumentError("a replica's finding needs its `id` and its `replica`");
+    }
+    const std::string key = kAdoptedFindingPrefix + finding.id();
+    SC_ASSIGN_OR_RETURN(const uint64_t known, ReadNumber(database_, key, 0));
+    if (known != 0) continue;
+    finding.set_sequence(++sequence);
+    batch.Put(FindingKey(sequence), finding.SerializeAsString());
+    batch.Put(key, absl::StrCat(sequence));
+    fresh.push_back(std::move(finding));
+  }
+  if (fresh.empty()) return absl::OkStatus();
+  batch.Put(kLastFindingKey, absl::StrCat(sequence));
+  SC_RETURN_IF_ERROR(database_.Commit(batch));
+  Announce(std::move(fresh));
+  return absl::OkStatus();
+}
+
+void FindingLog::Announce(std::vector<v1::Finding> findings) {
+  constexpr size_t kMaxLatestBytes = size_t{4} << 20;
   const std::lock_guard lock(mutex_);
+  last_ += findings.size();
   for (v1::Finding& finding : findings) {
     latest_bytes_ += finding.ByteSizeLong();
     latest_.push_back(std::move(finding));
@@ -55,9 +91,7 @@ absl::Status FindingLog::Append(std::vector<v1::Finding> findings) {
   for (; latest_.size() > keep_ || latest_bytes_ > kMaxLatestBytes; latest_.pop_front()) {
     latest_bytes_ -= latest_.front().ByteSizeLong();
   }
-  last_ = sequence;
   appended_.notify_all();
-  return stored;
 }
 
 absl::Status FindingLog::Trim(absl::Time cutoff) {
@@ -71,6 +105,7 @@ absl::Status FindingLog::Trim(absl::Time cutoff) {
                       finding.sequence() + keep_ > newest && FromTimestamp(finding.end()) >= cutoff;
     if (kept) return false;
     batch.Delete({key.data(), key.size()});
+    if (!finding.replica().empty()) batch.Delete(kAdoptedFindingPrefix + finding.id());
     reached = std::max(reached, finding.sequence());
     return batch.Count() < kMaxDeletes;
   };
@@ -113,12 +148,12 @@ absl::StatusOr<FindingLog::Page> FindingLog::ReadStored(uint64_t first, uint64_t
 }
 
 absl::StatusOr<v1::Finding> FindingLog::Find(absl::string_view id) const {
-  constexpr size_t kMaxIdBytes = 64;
-  const std::string wanted =
-      absl::AsciiStrToLower(absl::StripAsciiWhitespace(id).substr(0, kMaxIdBytes));
+  const std::string wanted = TidyId(id);
+  // An id holds the sequence that it got from the server that made it.
   const absl::string_view rest = absl::StripPrefix(wanted, kFindingIdPrefix);
-  if (uint64_t sequence = 0;
-      absl::SimpleAtoi(rest.substr(0, rest.find('-')), &sequence) && sequence > 0) {
+  SC_ASSIGN_OR_RETURN(uint64_t sequence, ReadNumber(database_, kAdoptedFindingPrefix + wanted, 0));
+  if (sequence > 0 ||
+      (absl::SimpleAtoi(rest.substr(0, rest.find('-')), &sequence) && sequence > 0)) {
     SC_ASSIGN_OR_RETURN(Page page, ReadAfter(sequence - 1, absl::ZeroDuration()));
     if (!page.findings.empty() && page.findings[0].id() == wanted) return page.findings[0];
   }

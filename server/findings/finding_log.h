@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,8 +19,8 @@
 namespace sparsecore {
 
 // The findings in order: on disk, and the latest in memory too, so that they still get out while
-// the disk is full. Each reader has its own place, and none holds up the writer. Any thread may
-// read; only one may call Append() and Trim().
+// the disk is full. Each reader has its own place, and none holds up the writer. Thread-safe, but
+// only one thread may call Trim().
 class FindingLog {
  public:
   struct Page {
@@ -34,9 +35,15 @@ class FindingLog {
 
   // Whether `id` is meant as a finding's rather than an event's.
   static bool IsFindingId(absl::string_view id);
+  // As it is stored, and cut to the longest that one can be.
+  static std::string TidyId(absl::string_view id);
 
   // Gives them ids and sequences. Readers get them even if they can't be stored.
   absl::Status Append(std::vector<v1::Finding> findings);
+
+  // Adds a replica's findings under their own ids, but for those that it has already. All or none,
+  // since the replica keeps them until this succeeds.
+  absl::Status Adopt(std::vector<v1::Finding> findings);
 
   // Deletes those that ended before `cutoff`, or that are not among the latest.
   absl::Status Trim(absl::Time cutoff);
@@ -53,13 +60,17 @@ class FindingLog {
   FindingLog(Database& database, uint64_t keep, uint64_t run, uint64_t last)
       : database_(database), keep_(keep), run_(run), last_(last) {}
 
+  // Shows readers the findings that follow last_. It needs append_mutex_.
+  void Announce(std::vector<v1::Finding> findings);
+
   // Of the sequences from `first` up to but not including `end`.
   absl::StatusOr<Page> ReadStored(uint64_t first, uint64_t end) const;
 
   Database& database_;
   const uint64_t keep_;
   const uint64_t run_;
-  uint64_t trimmed_ = 0;  // The writer's own: nothing up to it is on disk.
+  uint64_t trimmed_ = 0;     // Trim()'s own: nothing up to it is on disk.
+  std::mutex append_mutex_;  // Held from choosing sequences until they are announced.
 
   mutable std::mutex mutex_;  // Guards what follows.
   mutable std::condition_variable appended_;

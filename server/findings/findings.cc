@@ -39,14 +39,19 @@ class RunningFindings final : public Findings {
     SC_ASSIGN_OR_RETURN(mutes_, Mutes::Open(database));
     if (!options_.file.empty()) {
       SC_ASSIGN_OR_RETURN(const std::shared_ptr<LineFile> file, LineFile::Open(options_.file));
-      const auto send = [file](const v1::Finding& next) { return file->Append(EcsJson(next)); };
+      const auto send = [file](auto next) { return file->Append(EcsJson(next[0])); };
       SC_RETURN_IF_ERROR(Forward("file", database, send, [file] { return file->Sync(); }));
     }
     if (options_.syslog) {
       SC_ASSIGN_OR_RETURN(const std::shared_ptr<SyslogSender> syslog,
                           SyslogSender::Create(*options_.syslog, options_.syslog_tls));
-      const auto send = [syslog](const v1::Finding& next) { return syslog->Send(EcsSyslog(next)); };
+      const auto send = [syslog](auto next) { return syslog->Send(EcsSyslog(next[0])); };
       SC_RETURN_IF_ERROR(Forward("syslog", database, send, absl::OkStatus));
+    }
+    if (options_.primary) {
+      // The primary syncs each call to its disk.
+      SC_RETURN_IF_ERROR(
+          Forward("primary", database, options_.primary, absl::OkStatus, /*at_once=*/32));
     }
     thread_ = std::thread([this] { Run(); });
     return absl::OkStatus();
@@ -66,6 +71,12 @@ class RunningFindings final : public Findings {
       waiting_.alerts.Add(event);
       waiting_.envelopes.push_back(*envelopes[index]);
     }
+  }
+
+  absl::Status Adopt(std::vector<v1::Finding> findings) override {
+    absl::Status status = log_->Adopt(std::move(findings));
+    adopted_ = true;
+    return status;
   }
 
   void Flush() override {
@@ -92,9 +103,9 @@ class RunningFindings final : public Findings {
   };
 
   absl::Status Forward(const std::string& name, Database& database, Forwarder::Send send,
-                       Forwarder::Sync sync) {
-    SC_ASSIGN_OR_RETURN(auto forwarder,
-                        Forwarder::Start(name, *log_, database, std::move(send), std::move(sync)));
+                       Forwarder::Sync sync, size_t at_once = 1) {
+    SC_ASSIGN_OR_RETURN(auto forwarder, Forwarder::Start(name, *log_, database, std::move(send),
+                                                         std::move(sync), at_once));
     forwarders_.push_back(std::move(forwarder));
     return absl::OkStatus();
   }
@@ -139,7 +150,8 @@ class RunningFindings final : public Findings {
 
   void Publish(absl::Time now, bool flush) {
     std::vector<v1::Finding> due = groups_.TakeDue(now, flush);
-    if (due.empty() && absl::AbsDuration(now - trimmed_) < absl::Minutes(1)) return;
+    const bool grown = adopted_.exchange(false) || !due.empty();
+    if (!grown && absl::AbsDuration(now - trimmed_) < absl::Minutes(1)) return;
     findings_ += due.size();
     absl::Status status = log_->Append(std::move(due));
     if (status.ok()) status = log_->Trim(now - options_.max_age);
@@ -159,6 +171,7 @@ class RunningFindings final : public Findings {
   std::atomic<uint64_t> grouped_ = 0;
   std::atomic<uint64_t> muted_ = 0;
   std::atomic<uint64_t> dropped_ = 0;
+  std::atomic<bool> adopted_ = false;  // Since the log was last trimmed.
 
   // The thread's own.
   Alerts taken_;

@@ -14,6 +14,7 @@
 #include "absl/time/time.h"
 #include "engine/events/envelope.h"
 #include "engine/events/parser_settings.h"
+#include "proto/findings.pb.h"
 #include "server/net/syslog_sender.h"
 
 namespace sparsecore {
@@ -35,6 +36,8 @@ struct FindingsOptions {
   std::string file;
   std::optional<SyslogDestination> syslog;
   TlsPaths syslog_tls;
+  // A replica's way to its primary.
+  std::function<absl::Status(std::span<const v1::Finding>)> primary;
 };
 
 struct OutputStats {
@@ -62,8 +65,8 @@ struct FindingsStats {
 //   mutes            holds it back,
 //   finding_groups   counts it in a finding, which goes into the
 //   finding_log      where each WatchFindings call, and a
-//   forwarder        for the file and for syslog, reads at its own pace and writes it as
-//   ecs
+//   forwarder        for the file, for syslog and for a replica's primary, reads at its own pace.
+//   ecs              is the form in which it leaves.
 //
 // It needs a store and no trainer. Thread-safe.
 class Findings {
@@ -80,6 +83,9 @@ class Findings {
   // On the request path. Copies the alerts of `batch`, once they have their ids. There is an
   // envelope for each of its events.
   virtual void Offer(const ScoredBatch& batch, std::span<const Envelope* const> envelopes) = 0;
+
+  // See FindingLog::Adopt().
+  virtual absl::Status Adopt(std::vector<v1::Finding> findings) = 0;
 
   // Waits until every alert that was offered before is in a finding.
   virtual void Flush() = 0;

@@ -10,22 +10,23 @@
 namespace sparsecore {
 
 Forwarder::Forwarder(std::string name, const FindingLog& log, Database& database, Send send,
-                     Sync sync, uint64_t place)
+                     Sync sync, size_t at_once, uint64_t place)
     : name_(std::move(name)),
       log_(log),
       database_(database),
       send_(std::move(send)),
       sync_(std::move(sync)),
+      at_once_(at_once),
       place_(place) {}
 
 absl::StatusOr<std::unique_ptr<Forwarder>> Forwarder::Start(const std::string& name,
                                                             const FindingLog& log,
                                                             Database& database, Send send,
-                                                            Sync sync) {
+                                                            Sync sync, size_t at_once) {
   SC_ASSIGN_OR_RETURN(const uint64_t place,
                       ReadNumber(database, kSentFindingPrefix + name, log.last()));
-  return std::unique_ptr<Forwarder>(new Forwarder(name, log, database, std::move(send),
-                                                  std::move(sync), std::min(place, log.last())));
+  return std::unique_ptr<Forwarder>(new Forwarder(
+      name, log, database, std::move(send), std::move(sync), at_once, std::min(place, log.last())));
 }
 
 Forwarder::~Forwarder() {
@@ -62,11 +63,14 @@ void Forwarder::Run() {
 absl::Status Forwarder::SendPage(absl::Duration patience) {
   SC_ASSIGN_OR_RETURN(const FindingLog::Page page, log_.ReadAfter(place_, patience));
   const auto skip_to = [this](uint64_t place) { missed_ += place - place_.exchange(place); };
-  for (const v1::Finding& finding : page.findings) {
-    skip_to(finding.sequence() - 1);
-    SC_RETURN_IF_ERROR(send_(finding));
-    ++sent_;
-    ++place_;
+  for (std::span<const v1::Finding> left = page.findings; !left.empty();) {
+    const std::span<const v1::Finding> next = left.first(std::min(at_once_, left.size()));
+    skip_to(next.front().sequence() - 1);
+    SC_RETURN_IF_ERROR(send_(next));
+    sent_ += next.size();
+    place_ += next.size();
+    skip_to(next.back().sequence());
+    left = left.subspan(next.size());
   }
   skip_to(page.through);
   return absl::OkStatus();

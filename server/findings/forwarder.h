@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <thread>
 
@@ -24,14 +25,15 @@ namespace sparsecore {
 // sends any twice. Thread-safe.
 class Forwarder {
  public:
-  using Send = std::function<absl::Status(const v1::Finding&)>;
+  // All or none. It gets no more than `at_once`.
+  using Send = std::function<absl::Status(std::span<const v1::Finding>)>;
   // Makes what has been sent last. The place is saved only once it has.
   using Sync = std::function<absl::Status()>;
 
   // A `name` that is new to the store starts at the end of the log.
   static absl::StatusOr<std::unique_ptr<Forwarder>> Start(const std::string& name,
                                                           const FindingLog& log, Database& database,
-                                                          Send send, Sync sync);
+                                                          Send send, Sync sync, size_t at_once);
 
   // First sends what is left, unless that fails or takes more than a few seconds.
   ~Forwarder();
@@ -40,7 +42,7 @@ class Forwarder {
 
  private:
   Forwarder(std::string name, const FindingLog& log, Database& database, Send send, Sync sync,
-            uint64_t place);
+            size_t at_once, uint64_t place);
 
   void Run();
   absl::Status SendPage(absl::Duration patience);
@@ -51,6 +53,7 @@ class Forwarder {
   Database& database_;
   const Send send_;
   const Sync sync_;
+  const size_t at_once_;
   std::atomic<uint64_t> place_;  // The last sequence that is done with.
   std::atomic<uint64_t> sent_ = 0;
   std::atomic<uint64_t> missed_ = 0;

@@ -115,6 +115,26 @@ absl::StatusOr<v1::Mute> Mutes::Remove(uint64_t id) {
   return removed;
 }
 
+absl::Status Mutes::Replace(std::vector<v1::Mute> mutes) {
+  const std::lock_guard lock(mutex_);
+  rocksdb::WriteBatch batch;
+  for (const v1::Mute& old : mutes_) batch.Delete(NumberedKey(kMutePrefix, old.id()));
+  uint64_t last_id = last_id_;
+  for (v1::Mute& mute : mutes) {
+    batch.Put(NumberedKey(kMutePrefix, mute.id()), mute.SerializeAsString());
+    last_id = std::max(last_id, mute.id());
+    const auto old = std::ranges::find(mutes_, mute.id(), &v1::Mute::id);
+    if (old != mutes_.end() && FromTimestamp(old->created()) == FromTimestamp(mute.created()))
+      mute.set_muted(old->muted());
+  }
+  if (batch.Count() == 0) return absl::OkStatus();
+  batch.Put(kLastMuteKey, absl::StrCat(last_id));
+  SC_RETURN_IF_ERROR(database_.Commit(batch));
+  mutes_ = std::move(mutes);
+  last_id_ = last_id;
+  return absl::OkStatus();
+}
+
 std::vector<v1::Mute> Mutes::List(absl::Time now) const {
   const std::lock_guard lock(mutex_);
   std::vector<v1::Mute> active = mutes_;

@@ -31,6 +31,9 @@ class Mutes {
                                absl::Time now);
   absl::StatusOr<v1::Mute> Remove(uint64_t id);
 
+  // For a replica: holds these in place of all others.
+  absl::Status Replace(std::vector<v1::Mute> mutes);
+
   // Those that have not expired.
   std::vector<v1::Mute> List(absl::Time now) const;
 

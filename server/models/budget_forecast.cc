@@ -20,8 +20,8 @@ absl::StatusOr<v1::BudgetReport> BudgetForecast::Get() {
   if (head.live.version() == 0) return report;
   SC_ASSIGN_OR_RETURN(const auto info, registry_.store().GetVersion(head.live.version()));
   // A withdrawal of feedback can take events from a version's guard set.
-  std::string basis =
-      absl::StrCat(info.version(), " ", info.guard_events(), " ", head.budget.SerializeAsString());
+  std::string basis = absl::StrCat(info.version(), " ", info.checksum(), " ", info.guard_events(),
+                                   " ", head.budget.SerializeAsString());
   if (basis != basis_) {
     SC_RETURN_IF_ERROR(WorkOut(info, report));
     report_ = std::move(report);

@@ -3,11 +3,13 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "engine/base/hash.h"
 #include "engine/base/status.h"
 #include "engine/model/model_codec.h"
 #include "engine/scorer.h"
 #include "server/models/model_file.h"
 #include "server/models/version_info.h"
+#include "server/store/mirror_store.h"
 #include "server/text/text.h"
 #include "spdlog/spdlog.h"
 #include "trainer/recipe.h"
@@ -91,11 +93,29 @@ absl::Status ModelRegistry::LoadLive() {
   return absl::OkStatus();
 }
 
-absl::Status ModelRegistry::LoadBlank() {
+absl::Status ModelRegistry::LoadBlank(const ParserSettings& parser) {
   const std::lock_guard lock(change_mutex_);
-  SC_ASSIGN_OR_RETURN(LoadedVersion loaded, Prepare(Decode({})));
+  SC_ASSIGN_OR_RETURN(LoadedVersion loaded,
+                      Prepare(WithBudget(Recipe::For(Preset::kCompact).Blank(parser))));
   DescribeModel(loaded.model(), loaded.info);
   live_.Publish(std::move(loaded));
+  return absl::OkStatus();
+}
+
+absl::Status ModelRegistry::Mirror(v1::ModelVersion info, absl::string_view model,
+                                   const v1::Budget& budget) {
+  absl::StatusOr<Model> decoded = HashBytes(model) == info.checksum()
+                                      ? DecodeModel(model)
+                                      : absl::DataLossError("it fails its checksum");
+  if (decoded.ok()) decoded->budget = FromProto(budget);
+  const std::lock_guard lock(change_mutex_);
+  absl::StatusOr<LoadedVersion> loaded = Prepare(std::move(decoded));
+  if (!loaded.ok()) {
+    return WithContext(loaded.status(),
+                       absl::StrCat("the primary's version ", info.version(), " is refused"));
+  }
+  SC_ASSIGN_OR_RETURN(loaded->info, PutMirrored(*database_, std::move(info), model, budget, now()));
+  Swap(*std::move(loaded));
   return absl::OkStatus();
 }
 

@@ -47,7 +47,12 @@ class ModelRegistry {
   absl::Status LoadLive();
 
   // Publishes, as version 0, a model that knows nothing: it reads events, and scores them 0.
-  absl::Status LoadBlank();
+  absl::Status LoadBlank() { return LoadBlank(blank_parser_); }
+  absl::Status LoadBlank(const ParserSettings& parser);
+
+  // For a replica: verifies a copy of its primary's live version, and makes it live in place of the
+  // last copy.
+  absl::Status Mirror(v1::ModelVersion info, absl::string_view model, const v1::Budget& budget);
 
   // Stores it, and publishes the live version again with it.
   absl::Status SetBudget(const v1::Budget& budget);

@@ -67,7 +67,7 @@ grpc::Status AdminService::SubmitFeedback(grpc::ServerContext* context,
     v1::GetModelResponse live;
     SC_RETURN_IF_ERROR(Describe(0, live));
     FeedbackStore store(registry_.database());
-    Submission submission(FromProto(live.model().input()), journal_, store, &findings_);
+    Submission submission(FromProto(live.model().input()), journal_, store, &findings_, replicas_);
     SC_ASSIGN_OR_RETURN(const auto learn, ReadSubmission(*reader, submission));
     // A job changes the live model, and brings its own limits for the gate.
     if (learn) SC_RETURN_IF_ERROR(guard_.Admit(*context, "StartJob", Rights::kAdmin).status());

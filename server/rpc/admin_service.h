@@ -16,6 +16,7 @@ namespace sparsecore {
 class EventJournal;
 class FindingLog;
 class JobRunner;
+class RemoteJournal;
 class ShadowScorer;
 class Surveyor;
 class TrafficMeter;
@@ -30,11 +31,12 @@ struct AdminContext {
   ShadowScorer* shadow = nullptr;
   Surveyor* surveyor = nullptr;
   const TrafficMeter* traffic = nullptr;
+  RemoteJournal* replicas = nullptr;
 };
 
 // The one implementation of every Admin operation: with --store, the command line runs this service
 // in its own process. Calls run on gRPC's thread pool, apart from scoring, and may block.
-class AdminService final : public v1::Admin::Service {
+class AdminService : public v1::Admin::Service {
  public:
   AdminService(const AdminContext& context, CallGuard guard)
       : registry_(context.registry),
@@ -44,6 +46,7 @@ class AdminService final : public v1::Admin::Service {
         shadow_(context.shadow),
         surveyor_(context.surveyor),
         traffic_(context.traffic),
+        replicas_(context.replicas),
         guard_(guard) {}
 
   // In admin_learning.cc.
@@ -128,6 +131,7 @@ class AdminService final : public v1::Admin::Service {
   ShadowScorer* const shadow_;
   Surveyor* const surveyor_;
   const TrafficMeter* const traffic_;
+  RemoteJournal* const replicas_;
   const CallGuard guard_;
   BudgetForecast forecast_{registry_};
 

@@ -36,6 +36,12 @@ Credentials CredentialsOf(const grpc::ServerContext& context, bool mutual_tls) {
 
 }  // namespace
 
+CallGuard CallGuard::RefusingChanges(const absl::Status& why) const {
+  CallGuard refusing = *this;
+  refusing.refusal_ = &why;
+  return refusing;
+}
+
 absl::StatusOr<AuditEntry> CallGuard::Admit(const grpc::ServerContext& context,
                                             absl::string_view call, Rights wanted) const {
   if (access_ == nullptr) return AuditEntry();
@@ -55,7 +61,7 @@ grpc::Status CallGuard::Change(const grpc::ServerContext& context, absl::string_
                                absl::FunctionRef<absl::Status(AuditEntry&)> handler) const {
   absl::StatusOr<AuditEntry> entry = Admit(context, call, wanted);
   if (!entry.ok()) return ToGrpc(entry.status());
-  const absl::Status outcome = handler(*entry);
+  const absl::Status outcome = refusal_ == nullptr ? handler(*entry) : *refusal_;
   if (access_ != nullptr) access_->audit().Record(*entry, outcome);
   return ToGrpc(outcome);
 }

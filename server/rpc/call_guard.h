@@ -20,6 +20,10 @@ class CallGuard {
   CallGuard() = default;
   explicit CallGuard(const AccessControl& access) : access_(&access) {}
 
+  // The same, but Change() answers an admitted caller with `why`, and runs no handler. `why` must
+  // outlive it.
+  CallGuard RefusingChanges(const absl::Status& why) const;
+
   // See AccessControl::Admit().
   absl::StatusOr<AuditEntry> Admit(const grpc::ServerContext& context, absl::string_view call,
                                    Rights wanted) const;
@@ -34,6 +38,7 @@ class CallGuard {
 
  private:
   const AccessControl* access_ = nullptr;
+  const absl::Status* refusal_ = nullptr;
 };
 
 }  // namespace sparsecore

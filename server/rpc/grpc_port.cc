@@ -84,9 +84,10 @@ GrpcPort::GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, in
                      : std::make_shared<ReloadingCredentials>(*tls));
 }
 
-absl::Status GrpcPort::Start() {
+absl::Status GrpcPort::Start(bool serving) {
   server_ = builder_.BuildAndStart();
   if (server_ == nullptr) return absl::InternalError("gRPC did not start; the log says why");
+  SetServing("", serving);
   gate_->Open([this](int descriptor) {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = descriptor;
@@ -95,7 +96,7 @@ absl::Status GrpcPort::Start() {
   return absl::OkStatus();
 }
 
-void GrpcPort::SetServing(const std::string& service, bool serving) {
+void GrpcPort::SetServing(const std::string& service, bool serving) const {
   server_->GetHealthCheckService()->SetServingStatus(service, serving);
 }
 

@@ -26,11 +26,12 @@ class GrpcPort {
   // For registering services, before Start().
   grpc::ServerBuilder& builder() { return builder_; }
 
-  absl::Status Start();
+  // `serving` is the health check's first answer for the server as a whole.
+  absl::Status Start(bool serving = true);
   bool started() const { return server_ != nullptr; }
 
   // Once started. What the health check answers for `service`.
-  void SetServing(const std::string& service, bool serving);
+  void SetServing(const std::string& service, bool serving) const;
   // Once started. Takes no more connections, and the health check turns to NOT_SERVING.
   void Drain();
   // After that. Waits for the calls under way, and cancels those that are left at `deadline`.

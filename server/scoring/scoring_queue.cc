@@ -34,6 +34,7 @@ absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
 
   const std::lock_guard lock(mutex_);
   if (closes_ != absl::InfiniteFuture()) return ShuttingDownError();
+  if (!refusal_.ok()) return refusal_;
   const bool fits = events_ + events <= options_.max_events && bytes_ + bytes <= options_.max_bytes;
   const bool late = !waiting_.empty() && now - waiting_.front()->last_turn > options_.max_wait;
   if ((late || !fits) && !job.paced && bytes_ > 0) {
@@ -85,6 +86,11 @@ void ScoringQueue::Complete(const absl::Status& status, std::vector<Slice>& batc
     bytes_ -= entry.bytes;
     return false;
   });
+}
+
+void ScoringQueue::Refuse(absl::Status why) {
+  const std::lock_guard lock(mutex_);
+  refusal_ = std::move(why);
 }
 
 void ScoringQueue::Close(absl::Time deadline) {

@@ -81,6 +81,9 @@ class ScoringQueue {
   // that is thereby over, and whose `done` is now due.
   void Complete(const absl::Status& status, std::vector<Slice>& batch);
 
+  // Has Submit() fail with `why`, until this is called with OK.
+  void Refuse(absl::Status why);
+
   // Refuses new jobs, and fails those that are still waiting at `deadline`.
   void Close(absl::Time deadline);
 
@@ -94,6 +97,7 @@ class ScoringQueue {
   std::deque<std::shared_ptr<Entry>> waiting_;
   size_t events_ = 0;
   size_t bytes_ = 0;
+  absl::Status refusal_;
   absl::Time closes_ = absl::InfiniteFuture();
 };
 

@@ -30,7 +30,7 @@ struct ScoringContext {
   History& scoped_history;
   EventJournal& journal;
   ShadowScorer& shadow;
-  Surveyor& surveyor;
+  TrafficSampler& surveyor;
   TrafficMeter& traffic;
   Metrics& metrics;
   std::function<absl::Time()> clock;

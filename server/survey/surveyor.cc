@@ -13,6 +13,11 @@
 #include "spdlog/spdlog.h"
 
 namespace sparsecore {
+namespace {
+
+constexpr size_t kMaxUnsavedBytes = size_t{16} << 20;
+
+}  // namespace
 
 Surveyor::Surveyor(ModelRegistry& registry, JobRunner& jobs, absl::Duration period)
     : registry_(registry), jobs_(jobs), period_(period), store_(registry.database()) {}
@@ -40,7 +45,6 @@ absl::Status Surveyor::Open() {
 }
 
 void Surveyor::Offer(const ScoredBatch& batch) {
-  constexpr size_t kMaxUnsavedBytes = size_t{16} << 20;
   if (!sampling_) return;
   const std::lock_guard lock(offer_mutex_);
   for (size_t index = 0; index < batch.size(); ++index) {
@@ -48,6 +52,33 @@ void Surveyor::Offer(const ScoredBatch& batch) {
     if (!SurveyStore::Keeps(number, thinning_) || unsaved_.byte_size() > kMaxUnsavedBytes) continue;
     unsaved_.Add(batch[index]);
     unsaved_numbers_.push_back(number);
+  }
+}
+
+std::optional<uint32_t> Surveyor::thinning() {
+  const std::lock_guard lock(offer_mutex_);
+  return sampling_ ? std::optional(thinning_) : std::nullopt;
+}
+
+void Surveyor::Merge(uint32_t seen, std::span<const Example> sample) {
+  constexpr uint32_t kMaxSeen = 1 << 24;  // Far more than a replica scores between two polls.
+  if (!sampling_) return;
+  std::unique_lock lock(offer_mutex_);
+  const uint32_t thinning = thinning_;
+  uint64_t number = events_seen_;
+  const uint64_t end = events_seen_ += std::min(seen, kMaxSeen);
+  lock.unlock();
+
+  // They get the numbers that would have been kept here, so that later thinning treats all alike.
+  std::vector<uint64_t> numbers;
+  for (; number < end && numbers.size() < sample.size(); ++number) {
+    if (SurveyStore::Keeps(number, thinning)) numbers.push_back(number);
+  }
+  lock.lock();
+  for (size_t index = 0; index < numbers.size(); ++index) {
+    if (unsaved_.byte_size() > kMaxUnsavedBytes) return;
+    unsaved_.Add(sample[index].record, sample[index].history);
+    unsaved_numbers_.push_back(numbers[index]);
   }
 }
 

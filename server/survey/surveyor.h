@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -14,6 +16,7 @@
 #include "proto/detection.pb.h"
 #include "server/journal/scored_batch.h"
 #include "server/store/survey_store.h"
+#include "server/survey/traffic_sampler.h"
 
 namespace sparsecore {
 
@@ -23,21 +26,24 @@ class ModelRegistry;
 // Samples the traffic for a period, and then has a job learn from the sample what is normal. A
 // store with no model begins a survey by itself. It is saved every second, and goes on after a
 // restart. Thread-safe.
-class Surveyor {
+class Surveyor final : public TrafficSampler {
  public:
   static constexpr uint64_t kLeastEvents = 200;
 
   // `period` is for surveys that name none. `registry` and `jobs` must outlive it.
   Surveyor(ModelRegistry& registry, JobRunner& jobs, absl::Duration period);
-  ~Surveyor();
+  ~Surveyor() override;
 
   // Resumes or begins a survey, if there should be one, and starts its thread.
   absl::Status Open();
 
-  // On the request path. Copies the events that belong in the sample.
-  void Offer(const ScoredBatch& batch);
-  // 1 if there is no survey.
-  float progress() const { return progress_; }
+  void Offer(const ScoredBatch& batch) override;
+  float progress() const override { return progress_; }
+
+  // While it samples: it keeps one event in two to this power.
+  std::optional<uint32_t> thinning();
+  // Takes in what a replica has sampled, by that thinning, of `seen` events.
+  void Merge(uint32_t seen, std::span<const Example> sample);
 
   // A `period` of zero is the usual one.
   absl::StatusOr<v1::Survey> Start(absl::Duration period);

@@ -59,6 +59,7 @@ absl::Status RunServe(const ServerOptions& options) {
   LogToStandardError();
   AllowAllOpenFiles();
   SC_ASSIGN_OR_RETURN(auto server, Server::Start(options));
+  if (options.follow) spdlog::info("a replica of {}", options.follow->ToString());
   LogAddresses(*server, options.access);
 
   int received = 0;
@@ -80,6 +81,7 @@ void AddServeCommand(Command program) {
   AddStoreFlag(command, options.registry.store);
   AddListenFlag(command, "--listen", options.listen, "For gRPC; port 0 picks a free one");
   AddListenFlag(command, "--metrics-listen", options.metrics_listen, "For Prometheus");
+  AddFollowFlags(command, options);
   AddWayInFlags(command, options);
   AddFindingsFlags(command, options.findings);
   AddAccessFlags(command, options.access);

@@ -37,6 +37,9 @@ const std::map<std::string, std::set<std::string>>& RightsByCall() {
       {"GetModel", {"read", "feedback"}},
       {"SubmitFeedback", {"feedback"}},
       {"WithdrawFeedback", {"feedback"}},
+      {"Poll", {"follow"}},
+      {"FetchModel", {"follow"}},
+      {"AddFindings", {"follow"}},
   });
   return rights;
 }
@@ -140,7 +143,7 @@ TEST_F(AccessTest, EveryRpcRefusesNoCredentialsWrongOnesAndEachLesserRight) {
       EXPECT_EQ(CallAs(rpc, wrong).code(), StatusCode::kUnauthenticated) << wrong;
       ++denials[rpc.name];
     }
-    for (const char* right : {"score", "read", "feedback"}) {
+    for (const char* right : {"score", "read", "feedback", "follow"}) {
       const absl::Status status = CallAs(rpc, "Bearer " + TokenOf(right));
       if (RightsByCall().contains(rpc.name) && RightsByCall().at(rpc.name).contains(right)) {
         EXPECT_FALSE(IsTurnedAway(status)) << right << status;
@@ -164,7 +167,7 @@ TEST_F(AccessTest, EveryRpcRefusesNoCredentialsWrongOnesAndEachLesserRight) {
   }
   EXPECT_EQ(audited_denials, denials);
   for (const Rpc& rpc : rpcs) {
-    const bool changes = !RightsByCall().contains(rpc.name) ||
+    const bool changes = !RightsByCall().contains(rpc.name) || rpc.name == "FetchModel" ||
                          RightsByCall().at(rpc.name) == std::set<std::string>{"feedback"};
     EXPECT_EQ(audited_changes.contains(rpc.name), changes) << rpc.name;
   }
@@ -187,7 +190,7 @@ TEST_F(AccessTest, WithoutCredentialsNothingButScoringIsOfferedBeyondLoopback) {
   for (const char* address : {"192.0.2.127", "2001:db8::1", "::ffff:192.0.2.1", "128.0.0.1", ""}) {
     EXPECT_EQ(offered(address), "score") << address;
   }
-  EXPECT_EQ(offered("::1"), "scorereadfeedbackadmin");
+  EXPECT_EQ(offered("::1"), "scorereadfeedbackfollowadmin");
   AddIdentities();
   EXPECT_EQ(offered("192.0.2.1") + offered("127.0.0.1"), "");
   options_.access.anonymous_scoring = true;

@@ -1,0 +1,161 @@
+#include "server/replica/follower.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/findings/finding_log.h"
+#include "server/findings/findings.h"
+#include "server/journal/event_id.h"
+#include "server/journal/event_journal.h"
+#include "server/models/model_registry.h"
+#include "server/replica/primary_link.h"
+#include "server/replica/relayed_sample.h"
+#include "server/text/outage_log.h"
+#include "server/text/text.h"
+
+namespace sparsecore {
+namespace {
+
+// The pause before the next try, after this many failures in a row.
+std::chrono::milliseconds RetryPause(int failures, std::chrono::milliseconds longest) {
+  return std::min(std::chrono::milliseconds(50 << std::min(failures, 10)), longest);
+}
+
+}  // namespace
+
+Follower::Follower(const FollowerContext& context)
+    : context_(context),
+      mirror_(context.primary, context.registry, context.findings.mutes()),
+      link_(context.primary.Explain(absl::UnavailableError("it has not answered yet"))) {}
+
+void Follower::Start(std::function<void(const absl::Status&)> on_readiness) {
+  on_readiness_ = std::move(on_readiness);
+  on_readiness_(readiness());
+  poller_ = std::jthread([this](const std::stop_token& stop) { KeepPolling(stop); });
+  applier_ = std::jthread([this](const std::stop_token& stop) { KeepApplying(stop); });
+}
+
+void Follower::Stop() {
+  applier_ = {};
+  poller_ = {};
+}
+
+absl::Status Follower::readiness() const {
+  const std::lock_guard lock(mutex_);
+  return ReadinessLocked();
+}
+
+absl::Status Follower::ReadinessLocked() const {
+  if (mirror_.can_score()) return absl::OkStatus();
+  const absl::Status& obstacle = link_.ok() ? applying_ : link_;
+  return absl::UnavailableError(
+      absl::StrCat("this replica has no model yet: ",
+                   obstacle.ok() ? "it is fetching one" : obstacle.message()));
+}
+
+FollowerStats Follower::stats() const {
+  const std::lock_guard lock(mutex_);
+  return {.connected = link_.ok(),
+          .current = link_.ok() && applied_ == heard_,
+          .primary_version = wanted_.version(),
+          .last_contact = last_contact_,
+          .failures = failures_};
+}
+
+void Follower::KeepPolling(const std::stop_token& stop) {
+  OutageLog outages("following the primary");
+  v1::PollRequest request;
+  for (int failures = 0;;) {
+    request.set_replica(context_.run);
+    context_.sample.MoveInto(request);
+    {
+      const std::lock_guard lock(mutex_);
+      // Hearing the settings again ends the first poll after an outage at once.
+      request.set_heard(link_.ok() ? heard_ : 0);
+      request.set_applied(applied_);
+    }
+    const absl::StatusOr<v1::PollResponse> response = context_.primary.Poll(request, stop);
+    if (stop.stop_requested()) return;
+    request = {};
+    outages.Note(response.status());
+    NotePoll(response);
+    if (response.ok()) {
+      failures = 0;
+      AnswerQuestions(*response, request);
+    } else {
+      std::unique_lock lock(mutex_);
+      changed_.wait_for(lock, stop, RetryPause(++failures, std::chrono::seconds(1)),
+                        [] { return false; });
+    }
+  }
+}
+
+void Follower::NotePoll(const absl::StatusOr<v1::PollResponse>& response) {
+  response.ok() ? context_.sample.Heed(*response) : context_.sample.Pause();
+  const std::lock_guard lock(mutex_);
+  link_ = response.status();
+  if (response.ok()) last_contact_ = context_.registry.now();
+  if (response.ok() && response->has_settings()) {
+    // A model that is on its way is no longer wanted.
+    if (response->settings().checksum() != wanted_.checksum()) attempt_.request_stop();
+    wanted_ = response->settings();
+    heard_ = response->settings_hash();
+  }
+  if (!response.ok()) attempt_.request_stop();
+  on_readiness_(ReadinessLocked());
+  changed_.notify_all();
+}
+
+void Follower::AnswerQuestions(const v1::PollResponse& response, v1::PollRequest& request) const {
+  constexpr size_t kMaxAnswerBytes = size_t{2} << 20;  // The rest are asked again.
+  for (const v1::PollResponse::Question& question : response.questions()) {
+    if (request.ByteSizeLong() > kMaxAnswerBytes) return;
+    v1::PollRequest::Answer& answer = *request.add_answers();
+    answer.set_question(question.number());
+    if (FindingLog::IsFindingId(question.id())) {
+      absl::StatusOr<v1::Finding> finding = context_.findings.log().Find(question.id());
+      if (finding.ok()) *answer.mutable_finding() = *std::move(finding);
+    } else if (absl::StatusOr<ScoredEvent> event = context_.journal.Find(question.id());
+               event.ok()) {
+      answer.set_event(EncodeExample({std::move(event->record), std::move(event->snapshot)}));
+    } else if (const absl::StatusOr<EventId> id = EventId::Parse(question.id());
+               id.ok() && id->run == (context_.run & EventId::kRunMask)) {
+      answer.set_gone(ValidUtf8(event.status().message()));
+    }
+  }
+}
+
+void Follower::KeepApplying(const std::stop_token& stop) {
+  OutageLog outages("taking over the primary's model, budget and mutes");
+  std::unique_lock lock(mutex_);
+  for (int failures = 0;;) {
+    changed_.wait(lock, stop, [this] { return link_.ok() && applied_ != heard_; });
+    if (stop.stop_requested()) return;
+    const v1::ServingSettings wanted = wanted_;
+    const uint64_t hash = heard_;
+    std::stop_source attempt = attempt_ = std::stop_source();
+    // Until it succeeds, a part of each of two settings may hold.
+    applied_ = 0;
+    lock.unlock();
+    const std::stop_callback cancel(stop, [&attempt] { attempt.request_stop(); });
+    const absl::Status status = mirror_.Apply(wanted, attempt.get_token());
+    lock.lock();
+    if (!status.ok() && attempt.stop_requested()) continue;
+
+    applying_ = status;
+    outages.Note(status);
+    on_readiness_(ReadinessLocked());
+    if (status.ok()) {
+      applied_ = hash;
+      failures = 0;
+    } else {
+      ++failures_;
+      changed_.wait_for(lock, stop, RetryPause(++failures, std::chrono::seconds(10)),
+                        [&] { return heard_ != hash || !link_.ok(); });
+    }
+  }
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,72 @@
+#include "server/replica/mirror.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "engine/base/status.h"
+#include "server/findings/mutes.h"
+#include "server/models/model_registry.h"
+#include "server/models/version_info.h"
+#include "server/replica/primary_link.h"
+#include "server/store/mirror_store.h"
+#include "server/text/text.h"
+#include "spdlog/spdlog.h"
+
+namespace sparsecore {
+namespace {
+
+bool IsWanted(const v1::ModelVersion& info, const v1::ServingSettings& wanted) {
+  return info.version() == wanted.version() && info.checksum() == wanted.checksum();
+}
+
+}  // namespace
+
+absl::Status LoadMirrored(ModelRegistry& registry) {
+  SC_RETURN_IF_ERROR(CheckOnlyMirrors(registry.database()));
+  const absl::Status loaded = registry.LoadLive();
+  if (loaded.ok()) return absl::OkStatus();
+  if (!absl::IsNotFound(loaded)) {
+    spdlog::warn("the model will be fetched again, since the copy here can't be loaded: {}",
+                 Printable(loaded.message()));
+  }
+  return registry.LoadBlank();
+}
+
+Mirror::Mirror(const PrimaryLink& primary, ModelRegistry& registry, Mutes& mutes)
+    : primary_(primary),
+      registry_(registry),
+      mutes_(mutes),
+      can_score_(registry.live().Pin()->info.version() != 0) {}
+
+absl::Status Mirror::Apply(const v1::ServingSettings& wanted, const std::stop_token& stop) {
+  const absl::Status muted = mutes_.Replace({wanted.mutes().begin(), wanted.mutes().end()});
+  SC_RETURN_IF_ERROR(ApplyModel(wanted, stop));
+  can_score_ = true;
+  return muted;
+}
+
+absl::Status Mirror::ApplyModel(const v1::ServingSettings& wanted, const std::stop_token& stop) {
+  const v1::ModelVersion live = registry_.live().Pin()->info;
+  if (wanted.version() == 0) {
+    if (live.version() == 0) return registry_.LoadBlank(FromProto(wanted.input()));
+    // A primary that has lost its disk must not blind the whole plant.
+    return absl::FailedPreconditionError(
+        absl::StrCat("the primary has no model, so version ", live.version(),
+                     " stays live here; restore the primary's store, or let it learn one"));
+  }
+  SC_RETURN_IF_ERROR(CheckBudget(wanted.budget()));
+  if (IsWanted(live, wanted)) {
+    SC_ASSIGN_OR_RETURN(const v1::Budget budget, registry_.store().GetBudget());
+    if (budget.SerializeAsString() == wanted.budget().SerializeAsString()) return absl::OkStatus();
+    // That reads the copy on disk, which may have been damaged since it was loaded.
+    absl::Status set = registry_.SetBudget(wanted.budget());
+    if (!absl::IsDataLoss(set)) return set;
+  }
+  SC_ASSIGN_OR_RETURN(PrimaryLink::Fetched fetched, primary_.FetchModel(wanted.version(), stop));
+  if (!IsWanted(fetched.info, wanted)) {
+    return absl::AbortedError("the primary sent another version than it had announced");
+  }
+  return registry_.Mirror(std::move(fetched.info), fetched.model, wanted.budget());
+}
+
+}  // namespace sparsecore

@@ -1,0 +1,70 @@
+#ifndef SPARSECORE_SERVER_REPLICA_REPLICATION_SERVICE_H_
+#define SPARSECORE_SERVER_REPLICA_REPLICATION_SERVICE_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "proto/replication.grpc.pb.h"
+#include "server/replica/roster.h"
+#include "server/rpc/call_guard.h"
+
+namespace sparsecore {
+
+class Findings;
+class ModelRegistry;
+class Surveyor;
+
+// What a primary offers its replicas. It keeps nothing about them on disk, and waits for none of
+// them. Calls run on gRPC's thread pool, apart from scoring.
+class ReplicationService final : public v1::Replication::Service {
+ public:
+  // The first three must outlive it.
+  ReplicationService(ModelRegistry& registry, Findings& findings, Surveyor& surveyor,
+                     CallGuard guard)
+      : registry_(registry), findings_(findings), surveyor_(surveyor), guard_(guard) {}
+
+  // Ends each poll with UNAVAILABLE.
+  void EndPolls() { ending_ = true; }
+
+  Roster& roster() { return roster_; }
+  Roster::Counts CountReplicas() { return roster_.Count(Current()->hash); }
+
+  grpc::Status Poll(grpc::ServerContext* context, const v1::PollRequest* request,
+                    v1::PollResponse* response) override;
+  grpc::Status FetchModel(grpc::ServerContext* context, const v1::FetchModelRequest* request,
+                          grpc::ServerWriter<v1::FetchModelResponse>* writer) override;
+  grpc::Status AddFindings(grpc::ServerContext* context, const v1::AddFindingsRequest* request,
+                           v1::AddFindingsResponse* response) override;
+
+ private:
+  struct Announcement {
+    v1::ServingSettings settings;
+    uint64_t hash = 0;  // Never 0.
+    std::chrono::steady_clock::time_point made;
+  };
+
+  // From what the server is serving by. Looking, rather than being told, misses no way to change
+  // it.
+  std::shared_ptr<const Announcement> Current();
+
+  absl::Status TakeSample(const v1::PollRequest& request);
+  absl::Status AwaitNews(const grpc::ServerContext& context, const v1::PollRequest& request,
+                         v1::PollResponse& response);
+
+  ModelRegistry& registry_;
+  Findings& findings_;
+  Surveyor& surveyor_;
+  const CallGuard guard_;
+  Roster roster_;
+  std::atomic<bool> ending_ = false;
+
+  std::mutex mutex_;  // Guards current_.
+  std::shared_ptr<const Announcement> current_;
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_REPLICA_REPLICATION_SERVICE_H_

@@ -1,0 +1,92 @@
+#include "server/store/history_file.h"
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "engine/base/hash.h"
+#include "engine/base/status.h"
+#include "engine/features/history.h"
+#include "rocksdb/env.h"
+
+namespace sparsecore {
+namespace {
+
+constexpr absl::string_view kHistoryKind = "sparsecore-history ";
+constexpr absl::string_view kHistoryFormat = "1 ";
+constexpr size_t kHistorySealBytes = 16;
+
+std::string HistoryPath(const std::string& store) { return store + "/HISTORY"; }
+
+std::string HistorySeal(absl::string_view bytes) {
+  return absl::StrFormat("%016x", HashBytes(bytes));
+}
+
+absl::Status FromFileStatus(const rocksdb::Status& status) {
+  return status.ok() ? absl::OkStatus() : absl::FailedPreconditionError(status.ToString());
+}
+
+absl::StatusOr<std::string> ReadHistoryFile(const std::string& path) {
+  rocksdb::Env* const files = rocksdb::Env::Default();
+  uint64_t size = 0;
+  SC_RETURN_IF_ERROR(FromFileStatus(files->GetFileSize(path, &size)));
+  if (size > History::kMaxEncodedBytes + 1024) return absl::DataLossError("it is too large");
+  std::string bytes;
+  SC_RETURN_IF_ERROR(FromFileStatus(rocksdb::ReadFileToString(files, path, &bytes)));
+  return bytes;
+}
+
+absl::Status RestoreHistory(absl::string_view file, absl::Time now, History& history) {
+  const absl::Status damaged = absl::DataLossError("it is damaged or cut short");
+  if (file.size() < kHistorySealBytes) return damaged;
+  absl::string_view rest = file.substr(0, file.size() - kHistorySealBytes);
+  const bool sealed = file.substr(rest.size()) == HistorySeal(rest);
+  if (!sealed || !absl::ConsumePrefix(&rest, kHistoryKind)) return damaged;
+  if (!absl::ConsumePrefix(&rest, kHistoryFormat)) {
+    return absl::FailedPreconditionError("it has a later format");
+  }
+  const size_t line_end = rest.find('\n');
+  int64_t saved = 0;
+  if (line_end == absl::string_view::npos || !absl::SimpleAtoi(rest.substr(0, line_end), &saved)) {
+    return damaged;
+  }
+  if (now - absl::FromUnixSeconds(saved) > kMaxHistoryAge) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("it is older than ", absl::FormatDuration(kMaxHistoryAge)));
+  }
+  return history.Decode(rest.substr(line_end + 1)) ? absl::OkStatus() : damaged;
+}
+
+}  // namespace
+
+absl::Status SaveHistory(const History& history, const std::string& store, absl::Time now) {
+  std::string bytes = absl::StrCat(kHistoryKind, kHistoryFormat, absl::ToUnixSeconds(now), "\n");
+  history.Encode(bytes);
+  bytes += HistorySeal(bytes);
+  // It deletes a file that it can't finish, and the seal gives away one that a crash cut short.
+  return FromFileStatus(rocksdb::WriteStringToFile(rocksdb::Env::Default(), bytes,
+                                                   HistoryPath(store), /*should_sync=*/true));
+}
+
+absl::Status TakeHistory(const std::string& store, absl::Time now, History& history) {
+  rocksdb::Env* const files = rocksdb::Env::Default();
+  if (files->FileExists(HistoryPath(store)).IsNotFound()) return absl::OkStatus();
+
+  // First out of the way, for good, and only then put to use.
+  const std::string unused = HistoryPath(store) + ".unused";
+  std::unique_ptr<rocksdb::Directory> directory;
+  SC_RETURN_IF_ERROR(FromFileStatus(files->RenameFile(HistoryPath(store), unused)));
+  SC_RETURN_IF_ERROR(FromFileStatus(files->NewDirectory(store, &directory)));
+  SC_RETURN_IF_ERROR(FromFileStatus(directory->Fsync()));
+
+  const absl::StatusOr<std::string> file = ReadHistoryFile(unused);
+  const absl::Status restored = file.ok() ? RestoreHistory(*file, now, history) : file.status();
+  if (!restored.ok()) return WithContext(restored, "set aside as " + unused);
+  files->DeleteFile(unused).PermitUncheckedError();
+  return absl::OkStatus();
+}
+
+}  // namespace sparsecore

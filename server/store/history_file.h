@@ -1,0 +1,29 @@
+#ifndef SPARSECORE_SERVER_STORE_HISTORY_FILE_H_
+#define SPARSECORE_SERVER_STORE_HISTORY_FILE_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+namespace sparsecore {
+
+class History;
+
+// Carries the sources' history from a clean stop to the next start, in the file HISTORY of a store
+// that the caller holds. The file is the line "sparsecore-history 1 UNIX_SECONDS", what
+// History::Encode() gives, and the XXH3-64 of both in 16 hexadecimal digits.
+
+// An older one tells more of the outage than of the sources.
+inline constexpr absl::Duration kMaxHistoryAge = absl::Hours(24);
+
+absl::Status SaveHistory(const History& history, const std::string& store, absl::Time now);
+
+// Restores `history` from the file, if there is one, and deletes that, so that no start after a
+// crash finds it. One that can't be used becomes HISTORY.unused, and the error says why; `history`
+// is then as it was.
+absl::Status TakeHistory(const std::string& store, absl::Time now, History& history);
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_SERVER_STORE_HISTORY_FILE_H_
