@@ -5,16 +5,15 @@ set(manual ${CMAKE_INSTALL_DATADIR}/doc/sparsecore)
 install(TARGETS sparsecore sparsecore-load)
 install(DIRECTORY deploy DESTINATION ${data} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY proto DESTINATION ${data} FILES_MATCHING PATTERN *.proto)
-install(FILES packaging/sparsecore.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES LICENSE README.md DESTINATION ${manual})
 install(DIRECTORY docs DESTINATION ${manual})
 
 # The manual links to these as it does in the checkout.
+set(links ${PROJECT_BINARY_DIR}/manual-links)
+file(MAKE_DIRECTORY ${links})
 foreach(folder IN ITEMS deploy proto)
-  set(link ${PROJECT_BINARY_DIR}/manual-links/${folder})
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/manual-links)
-  file(CREATE_LINK ../../sparsecore/${folder} ${link} SYMBOLIC)
-  install(FILES ${link} DESTINATION ${manual})
+  file(CREATE_LINK ../../sparsecore/${folder} ${links}/${folder} SYMBOLIC)
+  install(FILES ${links}/${folder} DESTINATION ${manual})
 endforeach()
 
 # This is decided at install time, since --prefix may be given then, and since a configuration that

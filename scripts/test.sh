@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/build.sh "$@"
-scripts/install.sh bsdutils curl openssl python3 rsyslog rsyslog-openssl
+scripts/install.sh bsdutils curl debhelper openssl python3 rsyslog rsyslog-openssl
 scripts/unpack.sh prometheus
 ctest --preset release --parallel "$(scripts/jobs.sh)" --no-tests=error

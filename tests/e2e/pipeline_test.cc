@@ -42,9 +42,10 @@ TEST_F(PipelineCommandsTest, AMistakeInTheConfigurationNamesItsLineAndQuotesNoSe
 TEST_F(PipelineCommandsTest, TheExampleConfigurationServesAndFlagsWinOverIt) {
   const std::string any = "127.0.0.1:0";
   ServerProcess server(
-      store_, {"--config", std::string(SPARSECORE_SOURCE_DIR) + "/deploy/sparsecore.toml",
-               "--otlp-listen", any, "--syslog-udp", any, "--syslog-tcp", any, "--findings-file",
-               dir_.Path("findings"), "--audit-log", dir_.Path("audit")});
+      store_,
+      {"--config", std::string(SPARSECORE_SOURCE_DIR) + "/deploy/sparsecore.toml", "--otlp-listen",
+       any, "--syslog-udp", any, "--syslog-tcp", any, "--findings-file", dir_.Path("findings"),
+       "--audit-log", dir_.Path("audit"), "--backup-dir", dir_.Path("backups")});
   EXPECT_EQ(server.Metric("sparsecore_model_version"), 1);
 }
 

@@ -2,7 +2,7 @@
 # and fails at any other. An image is a root in $work/roots, with its settings in a file beside it.
 # shellcheck shell=bash disable=SC2154
 
-# Declares nothing: it sets the caller's user, directory, environment, entrypoint and command.
+# Sets the caller's user, directory, environment, entrypoint and command.
 load_settings() {
   user=0:0 directory=/ environment=() entrypoint='[]' command='[]'
   # shellcheck source=/dev/null

@@ -19,6 +19,8 @@ await() {
   "$@"
 }
 answers() { sparsecore normal status --server "$server"; }
+# The policy SCHED_IDLE, which is 5. The server would not tell if it were refused.
+has_idle_thread() { awk '$41 == 5' "/proc/$(property MainPID)"/task/*/stat | grep .; }
 property() { systemctl show --value --property "$1" sparsecore; }
 metrics_have() {
   { printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3 && cat <&3; } 3<>/dev/tcp/127.0.0.1/9464 | grep -x "$1"
@@ -29,12 +31,15 @@ mkdir "$overrides"
 printf '[Service]\nSystemCallErrorNumber=\nRestart=no\n' >"$overrides/strict.conf"
 systemctl daemon-reload
 systemd-analyze verify --man=no sparsecore.service
+systemd-analyze security --threshold=20 --no-pager sparsecore.service | tail -n 1
 
 : "It waits to be started, and then works as installed."
 [[ $(property ActiveState) == inactive ]]
 systemctl enable --now sparsecore
 await answers
 grep -Px 'Seccomp:\t2' "/proc/$(property MainPID)/status"
+await has_idle_thread
+await metrics_have 'sparsecore_backups 1'
 systemctl stop sparsecore
 
 : "It takes syslog on port 514, writes findings, learns and makes a backup."
@@ -69,6 +74,14 @@ systemctl stop sparsecore
 [[ $(property Result) == success ]]
 sparsecore-offline/install.sh --yes
 [[ $(property ActiveState) == inactive ]]
+
+: "It serves a restored backup."
+mv "$store" "$store.newer"
+runuser -u sparsecore -- sparsecore backup restore --backup-dir /var/backups/sparsecore --store "$store"
+systemctl start sparsecore
+await answers
+sparsecore models list --server "$server" | cmp - versions.json
+systemctl stop sparsecore
 
 : "With the drop-in, it loads CANN."
 groupadd HwHiAiUser
