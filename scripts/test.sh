@@ -5,5 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/build.sh "$@"
 scripts/install.sh bsdutils curl debhelper openssl python3 rsyslog rsyslog-openssl
+scripts/install.sh liblua5.3-0 libopentracing-c-wrapper0 # What HAProxy links.
+scripts/unpack.sh haproxy
 scripts/unpack.sh prometheus
 ctest --preset release --parallel "$(scripts/jobs.sh)" --no-tests=error

@@ -46,6 +46,9 @@ sparsecore_library(sparsecore_server
     models/model_file.cc
     models/model_registry.cc
     models/version_info.cc
+    opened_parts.cc
+    primary_role.cc
+    replica_role.cc
     rpc/admin_alerts.cc
     rpc/admin_detection.cc
     rpc/admin_learning.cc
@@ -73,8 +76,8 @@ sparsecore_library(sparsecore_server
     sparsecore_access sparsecore_api_proto sparsecore_engine sparsecore_findings sparsecore_journal
     sparsecore_backup sparsecore_otlp_proto sparsecore_store PkgConfig::prometheus
   PRIVATE
-    sparsecore_health_proto
-    ${CIVETWEB_LIBRARY} ${CIVETWEB_CPP_LIBRARY} ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
+    sparsecore_health_proto ${CIVETWEB_LIBRARY} ${CIVETWEB_CPP_LIBRARY}
+    ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
 # Two units, not three.
 set_target_properties(sparsecore_server PROPERTIES UNITY_BUILD_BATCH_SIZE 27)
 add_subdirectory(replica)

@@ -61,7 +61,7 @@ struct ServerOptions {
 //   training/round           train a candidate and put it to the gate, and
 //   models/model_registry    loads it, records it in store/, and publishes it as the live model.
 //
-// From there to a replica, which has the first way and not the second:
+// From there to a replica, which has the first way and not the second; role.h tells them apart:
 //
 //   replica/replication_service  on the primary tells of the new version when the replica's
 //   replica/follower             polls, whose

@@ -15,6 +15,10 @@ add_test(NAME RealSyslogClients
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/syslog.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(RealSyslogClients PROPERTIES TIMEOUT 600)
 
+add_test(NAME RealHaproxy
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/haproxy.sh $<TARGET_FILE:sparsecore>)
+set_tests_properties(RealHaproxy PROPERTIES TIMEOUT 600)
+
 add_test(NAME RealPrometheus
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/monitoring/prometheus.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(RealPrometheus PROPERTIES TIMEOUT 600)

@@ -81,8 +81,7 @@ absl::Status Submission::AddScored(absl::string_view id, const std::optional<std
 
 absl::StatusOr<Example> Submission::FindScored(const std::string& id) const {
   absl::StatusOr<ScoredEvent> own = journal_.Find(id);
-  if (own.ok())
-    return Example{.record = std::move(own->record), .history = std::move(own->snapshot)};
+  if (own.ok()) return Example{std::move(own->record), std::move(own->snapshot)};
   if (replicas_ != nullptr && absl::IsNotFound(own.status())) {
     SC_ASSIGN_OR_RETURN(std::optional<Example> remote, replicas_->FindEvent(id));
     if (remote) return *std::move(remote);

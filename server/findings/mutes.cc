@@ -124,8 +124,9 @@ absl::Status Mutes::Replace(std::vector<v1::Mute> mutes) {
     batch.Put(NumberedKey(kMutePrefix, mute.id()), mute.SerializeAsString());
     last_id = std::max(last_id, mute.id());
     const auto old = std::ranges::find(mutes_, mute.id(), &v1::Mute::id);
-    if (old != mutes_.end() && FromTimestamp(old->created()) == FromTimestamp(mute.created()))
+    if (old != mutes_.end() && FromTimestamp(old->created()) == FromTimestamp(mute.created())) {
       mute.set_muted(old->muted());
+    }
   }
   if (batch.Count() == 0) return absl::OkStatus();
   batch.Put(kLastMuteKey, absl::StrCat(last_id));

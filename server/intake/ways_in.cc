@@ -12,7 +12,6 @@ absl::Status WaysIn::Start(const std::optional<Address>& otlp, const SyslogOptio
     otlp_port_ = std::make_unique<GrpcPort>(std::move(gate), access_.tls(), kMaxOtlpBytes);
     otlp_port_->builder().RegisterService(&otlp_);
     SC_RETURN_IF_ERROR(otlp_port_->Start());
-    otlp_port_->SetServing(OtlpService::kName, true);
   }
   if (syslog.listen.any()) {
     SC_ASSIGN_OR_RETURN(syslog_, SyslogListener::Start(syslog, max_connections, access_.tls(),

@@ -18,8 +18,9 @@ absl::string_view WhyGone(const EventId& id, const EventRing* recent) {
            "other recent events are in the running server's memory (use --server)";
   }
   if (id.run != recent->run()) {
-    return "it was scored before a restart or by another server, and only this store's alerts "
-           "outlast a restart, within --alert-days and --alert-megabytes";
+    return "it was scored before a restart or by another server, such as a replica that is not "
+           "connected now, and only alerts outlast a restart, within --alert-days and "
+           "--alert-megabytes";
   }
   return "newer events have taken its place in memory (--recent-megabytes), and only alerts are "
          "kept on disk, within --alert-days and --alert-megabytes";

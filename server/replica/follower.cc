@@ -28,7 +28,9 @@ std::chrono::milliseconds RetryPause(int failures, std::chrono::milliseconds lon
 Follower::Follower(const FollowerContext& context)
     : context_(context),
       mirror_(context.primary, context.registry, context.findings.mutes()),
-      link_(context.primary.Explain(absl::UnavailableError("it has not answered yet"))) {}
+      link_(context.primary.Explain(absl::UnavailableError("it has not answered yet"))) {
+  UpdateReadiness();
+}
 
 void Follower::Start(std::function<void(const absl::Status&)> on_readiness) {
   on_readiness_ = std::move(on_readiness);
@@ -44,15 +46,18 @@ void Follower::Stop() {
 
 absl::Status Follower::readiness() const {
   const std::lock_guard lock(mutex_);
-  return ReadinessLocked();
+  return readiness_;
 }
 
-absl::Status Follower::ReadinessLocked() const {
-  if (mirror_.can_score()) return absl::OkStatus();
-  const absl::Status& obstacle = link_.ok() ? applying_ : link_;
-  return absl::UnavailableError(
-      absl::StrCat("this replica has no model yet: ",
-                   obstacle.ok() ? "it is fetching one" : obstacle.message()));
+void Follower::UpdateReadiness() {
+  absl::Status now;
+  if (!mirror_.can_score()) {
+    const absl::Status& obstacle = link_.ok() ? applying_ : link_;
+    now = absl::UnavailableError(
+        absl::StrCat("this replica has no model yet: ",
+                     obstacle.ok() ? "it is fetching one" : obstacle.message()));
+  }
+  if (std::exchange(readiness_, now) != now) on_readiness_(now);
 }
 
 FollowerStats Follower::stats() const {
@@ -93,18 +98,22 @@ void Follower::KeepPolling(const std::stop_token& stop) {
 }
 
 void Follower::NotePoll(const absl::StatusOr<v1::PollResponse>& response) {
-  response.ok() ? context_.sample.Heed(*response) : context_.sample.Pause();
   const std::lock_guard lock(mutex_);
   link_ = response.status();
-  if (response.ok()) last_contact_ = context_.registry.now();
+  if (response.ok()) {
+    last_contact_ = context_.registry.now();
+    context_.sample.Heed(*response);
+  } else {
+    context_.sample.Pause();
+    attempt_.request_stop();
+  }
   if (response.ok() && response->has_settings()) {
     // A model that is on its way is no longer wanted.
     if (response->settings().checksum() != wanted_.checksum()) attempt_.request_stop();
     wanted_ = response->settings();
     heard_ = response->settings_hash();
   }
-  if (!response.ok()) attempt_.request_stop();
-  on_readiness_(ReadinessLocked());
+  UpdateReadiness();
   changed_.notify_all();
 }
 
@@ -135,7 +144,8 @@ void Follower::KeepApplying(const std::stop_token& stop) {
     if (stop.stop_requested()) return;
     const v1::ServingSettings wanted = wanted_;
     const uint64_t hash = heard_;
-    std::stop_source attempt = attempt_ = std::stop_source();
+    std::stop_source attempt;
+    attempt_ = attempt;
     // Until it succeeds, a part of each of two settings may hold.
     applied_ = 0;
     lock.unlock();
@@ -146,7 +156,7 @@ void Follower::KeepApplying(const std::stop_token& stop) {
 
     applying_ = status;
     outages.Note(status);
-    on_readiness_(ReadinessLocked());
+    UpdateReadiness();
     if (status.ok()) {
       applied_ = hash;
       failures = 0;

@@ -47,8 +47,8 @@ class Follower {
   // Why the replica can't score, if it can't. Once it can, it always can.
   absl::Status readiness() const;
 
-  // `on_readiness` is told that now, and whenever it may have changed. Its calls take turns, and
-  // must not call the Follower.
+  // `on_readiness` is told that now, and whenever it changes. Its calls take turns, and must not
+  // call the Follower.
   void Start(std::function<void(const absl::Status&)> on_readiness);
   void Stop();
 
@@ -60,16 +60,17 @@ class Follower {
 
   void NotePoll(const absl::StatusOr<v1::PollResponse>& response);
   void AnswerQuestions(const v1::PollResponse& response, v1::PollRequest& request) const;
-  absl::Status ReadinessLocked() const;
+  void UpdateReadiness();  // It needs mutex_.
 
   const FollowerContext context_;
   Mirror mirror_;
-  std::function<void(const absl::Status&)> on_readiness_;
+  std::function<void(const absl::Status&)> on_readiness_ = [](const absl::Status&) {};
 
   mutable std::mutex mutex_;  // Guards what follows, up to the threads.
   std::condition_variable_any changed_;
   absl::Status link_;      // The outcome of the last poll.
   absl::Status applying_;  // And of the last attempt to apply `wanted_`.
+  absl::Status readiness_;
   v1::ServingSettings wanted_;
   uint64_t heard_ = 0;  // The hash of `wanted_`.
   uint64_t applied_ = 0;

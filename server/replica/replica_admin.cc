@@ -3,6 +3,7 @@
 #include <chrono>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "engine/base/status.h"
 #include "grpcpp/channel.h"
 #include "server/replica/primary_link.h"
@@ -33,8 +34,12 @@ class ReplicaAdmin final : public AdminService {
         }
         if (!admitted.ok() || !writer->Write(request)) break;
       }
-      admitted.ok() ? void(writer->WritesDone()) : call.context->TryCancel();
-      admitted.Update(primary_.Explain(FromGrpc(writer->Finish())));
+      if (admitted.ok()) {
+        writer->WritesDone();
+      } else {
+        call.context->TryCancel();
+      }
+      admitted.Update(Outcome(call, writer->Finish()));
       return admitted;
     });
   }
@@ -56,7 +61,7 @@ class ReplicaAdmin final : public AdminService {
       for (v1::Job job; reader->Read(&job);) {
         if (!writer->Write(job)) call.context->TryCancel();
       }
-      return primary_.Explain(FromGrpc(reader->Finish()));
+      return Outcome(call, reader->Finish());
     });
   }
 
@@ -92,6 +97,7 @@ class ReplicaAdmin final : public AdminService {
   struct Onward {
     std::unique_ptr<Stub> stub;
     std::unique_ptr<grpc::ClientContext> context;
+    bool as_caller = false;  // Otherwise the primary sees the replica's identity.
   };
 
   static constexpr char kPassedOn[] = "passed on to the primary";
@@ -107,7 +113,17 @@ class ReplicaAdmin final : public AdminService {
           "the token would go there unencrypted; give the replica --follow-tls-ca"));
     }
     call.context->AddMetadata("authorization", {token->second.data(), token->second.size()});
+    call.as_caller = true;
     return call;
+  }
+
+  absl::Status Outcome(const Onward& call, const grpc::Status& finished) const {
+    absl::Status status = primary_.Explain(FromGrpc(finished));
+    if (call.as_caller || !absl::IsPermissionDenied(status)) return status;
+    return absl::PermissionDeniedError(absl::StrCat(
+        status.message(),
+        "; a call with no token is passed on as the replica's own, so show a token, call the "
+        "primary, or give the replica that right"));
   }
 
   template <typename Request, typename Response>
@@ -115,7 +131,7 @@ class ReplicaAdmin final : public AdminService {
                       const Request& request, Response* response) {
     SC_ASSIGN_OR_RETURN(const Onward call, Open(caller));
     call.context->set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(2));
-    return primary_.Explain(FromGrpc((*call.stub.*method)(call.context.get(), request, response)));
+    return Outcome(call, (*call.stub.*method)(call.context.get(), request, response));
   }
 
   template <typename Request, typename Response>

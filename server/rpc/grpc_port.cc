@@ -84,10 +84,10 @@ GrpcPort::GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, in
                      : std::make_shared<ReloadingCredentials>(*tls));
 }
 
-absl::Status GrpcPort::Start(bool serving) {
+absl::Status GrpcPort::Start() {
   server_ = builder_.BuildAndStart();
   if (server_ == nullptr) return absl::InternalError("gRPC did not start; the log says why");
-  SetServing("", serving);
+  SetServing("", false);
   gate_->Open([this](int descriptor) {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = descriptor;

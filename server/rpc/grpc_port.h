@@ -26,8 +26,8 @@ class GrpcPort {
   // For registering services, before Start().
   grpc::ServerBuilder& builder() { return builder_; }
 
-  // `serving` is the health check's first answer for the server as a whole.
-  absl::Status Start(bool serving = true);
+  // The health check answers NOT_SERVING until it is told otherwise.
+  absl::Status Start();
   bool started() const { return server_ != nullptr; }
 
   // Once started. What the health check answers for `service`.

@@ -41,13 +41,15 @@ absl::StatusOr<std::string> ReadHistoryFile(const std::string& path) {
 
 absl::Status RestoreHistory(absl::string_view file, absl::Time now, History& history) {
   const absl::Status damaged = absl::DataLossError("it is damaged or cut short");
-  if (file.size() < kHistorySealBytes) return damaged;
-  absl::string_view rest = file.substr(0, file.size() - kHistorySealBytes);
-  const bool sealed = file.substr(rest.size()) == HistorySeal(rest);
-  if (!sealed || !absl::ConsumePrefix(&rest, kHistoryKind)) return damaged;
+  if (file.size() < kHistoryKind.size() + kHistoryFormat.size() + kHistorySealBytes) return damaged;
+  const absl::string_view sealed = file.substr(0, file.size() - kHistorySealBytes);
+  absl::string_view rest = sealed;
+  if (!absl::ConsumePrefix(&rest, kHistoryKind)) return damaged;
+  // Before the seal, which another format may make in another way.
   if (!absl::ConsumePrefix(&rest, kHistoryFormat)) {
-    return absl::FailedPreconditionError("it has a later format");
+    return absl::FailedPreconditionError("it has a format that this release does not read");
   }
+  if (file.substr(sealed.size()) != HistorySeal(sealed)) return damaged;
   const size_t line_end = rest.find('\n');
   int64_t saved = 0;
   if (line_end == absl::string_view::npos || !absl::SimpleAtoi(rest.substr(0, line_end), &saved)) {

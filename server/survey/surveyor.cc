@@ -62,6 +62,7 @@ std::optional<uint32_t> Surveyor::thinning() {
 
 void Surveyor::Merge(uint32_t seen, std::span<const Example> sample) {
   constexpr uint32_t kMaxSeen = 1 << 24;  // Far more than a replica scores between two polls.
+  constexpr size_t kMaxSpareNumbers = 64;
   if (!sampling_) return;
   std::unique_lock lock(offer_mutex_);
   const uint32_t thinning = thinning_;
@@ -70,16 +71,20 @@ void Surveyor::Merge(uint32_t seen, std::span<const Example> sample) {
   lock.unlock();
 
   // They get the numbers that would have been kept here, so that later thinning treats all alike.
+  // There are as many of those only on average, so a few are carried over to the next call.
   std::vector<uint64_t> numbers;
-  for (; number < end && numbers.size() < sample.size(); ++number) {
+  for (; number < end && numbers.size() < sample.size() + kMaxSpareNumbers; ++number) {
     if (SurveyStore::Keeps(number, thinning)) numbers.push_back(number);
   }
   lock.lock();
-  for (size_t index = 0; index < numbers.size(); ++index) {
-    if (unsaved_.byte_size() > kMaxUnsavedBytes) return;
-    unsaved_.Add(sample[index].record, sample[index].history);
-    unsaved_numbers_.push_back(numbers[index]);
+  spare_numbers_.insert(spare_numbers_.end(), numbers.begin(), numbers.end());
+  for (const Example& event : sample) {
+    if (spare_numbers_.empty() || unsaved_.byte_size() > kMaxUnsavedBytes) break;
+    unsaved_.Add(event.record, event.history);
+    unsaved_numbers_.push_back(spare_numbers_.front());
+    spare_numbers_.pop_front();
   }
+  while (spare_numbers_.size() > kMaxSpareNumbers) spare_numbers_.pop_front();
 }
 
 absl::StatusOr<v1::Survey> Surveyor::Start(absl::Duration period) {
@@ -153,6 +158,7 @@ absl::Status Surveyor::Begin(absl::Duration period, bool initial) {
     events_seen_ = 0;
     unsaved_.Clear();
     unsaved_numbers_.clear();
+    spare_numbers_.clear();
   }
   counted_until_ = registry_.now();
   Adopt(std::move(state));

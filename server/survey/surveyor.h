@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -74,11 +75,12 @@ class Surveyor final : public TrafficSampler {
   absl::Time counted_until_;
   bool stopping_ = false;
 
-  std::mutex offer_mutex_;  // Guards the next four.
+  std::mutex offer_mutex_;  // Guards the next five.
   uint64_t events_seen_ = 0;
   uint32_t thinning_ = 0;
   ScoredBatch unsaved_;
   std::vector<uint64_t> unsaved_numbers_;
+  std::deque<uint64_t> spare_numbers_;  // See Merge().
 
   std::thread thread_;
 };

@@ -17,9 +17,10 @@ std::string Between(const std::string& text, const std::string& start, char end)
   return text.substr(from, text.find(end, from) - from);
 }
 
-std::vector<std::string> ServeArguments(const std::string& store, std::vector<std::string> flags) {
-  flags.insert(flags.begin(), {"serve", "--store", store, "--listen", "127.0.0.1:0",
-                               "--metrics-listen", "127.0.0.1:0", "--threads", "3"});
+std::vector<std::string> ServeArguments(const std::string& store, std::vector<std::string> flags,
+                                        const std::string& listen) {
+  flags.insert(flags.begin(), {"serve", "--store", store, "--listen", listen, "--metrics-listen",
+                               "127.0.0.1:0", "--threads", "3"});
   return flags;
 }
 
@@ -53,8 +54,9 @@ std::vector<Json> JsonLines(const std::string& text) {
   return lines;
 }
 
-ServerProcess::ServerProcess(const std::string& store, std::vector<std::string> flags)
-    : Process(ServeArguments(store, std::move(flags)), Piped::kErr) {
+ServerProcess::ServerProcess(const std::string& store, std::vector<std::string> flags,
+                             const std::string& listen)
+    : Process(ServeArguments(store, std::move(flags), listen), Piped::kErr) {
   std::string log;
   while (address_.empty()) {
     const std::string line = ReadLine();

@@ -30,7 +30,8 @@ MATCHER_P2(FailsNaming, cause, remedy, "") {
 // `sparsecore serve` on free loopback ports.
 class ServerProcess : public Process {
  public:
-  explicit ServerProcess(const std::string& store, std::vector<std::string> flags = {});
+  explicit ServerProcess(const std::string& store, std::vector<std::string> flags = {},
+                         const std::string& listen = "127.0.0.1:0");
 
   const std::string& address() const { return address_; }
   const std::string& metrics_address() const { return metrics_address_; }

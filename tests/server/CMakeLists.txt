@@ -13,3 +13,7 @@ sparsecore_test(serving_test
 sparsecore_test(learning_test
   SOURCES learning/jobs_test.cc learning/submission_test.cc learning/versions_test.cc
   LINK sparsecore_server)
+
+sparsecore_test(replica_test
+  SOURCES replica/following_test.cc replica/history_file_test.cc replica/relaying_test.cc
+  LINK sparsecore_server sparsecore_health_proto sparsecore_simulator OpenSSL::Crypto PkgConfig::rocksdb)

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "gtest/gtest.h"
 
@@ -64,6 +65,13 @@ class LoopbackSocket {
     return bytes;
   }
 
+  // Until the peer closes.
+  std::string ReceiveAll() const {
+    std::string bytes;
+    for (std::string piece; !(piece = Receive()).empty();) bytes += piece;
+    return bytes;
+  }
+
  private:
   explicit LoopbackSocket(int descriptor) : descriptor_(descriptor) {
     const timeval patience = {.tv_sec = 60};
@@ -81,12 +89,18 @@ class LoopbackSocket {
   int descriptor_;
 };
 
+// A loopback address of this process's own, so that a port on it stays free while a server
+// restarts.
+inline std::string OwnLoopbackHost() {
+  const pid_t pid = getpid();
+  return absl::StrCat("127.", 1 + (pid >> 16), ".", (pid >> 8) & 255, ".", pid & 255);
+}
+
 // The value of a series such as `name{label="value"}`, or -1 if there is none.
 inline double FetchMetric(int port, const std::string& series) {
   const LoopbackSocket connection = LoopbackSocket::To(port);
   connection.Send("GET /metrics HTTP/1.0\r\n\r\n");
-  std::string page;
-  for (std::string piece; !(piece = connection.Receive()).empty();) page += piece;
+  const std::string page = connection.ReceiveAll();
   const size_t found = page.find("\n" + series + " ");
   return found == std::string::npos ? -1 : std::stod(page.substr(found + series.size() + 2));
 }

@@ -59,7 +59,6 @@ absl::Status RunServe(const ServerOptions& options) {
   LogToStandardError();
   AllowAllOpenFiles();
   SC_ASSIGN_OR_RETURN(auto server, Server::Start(options));
-  if (options.follow) spdlog::info("a replica of {}", options.follow->ToString());
   LogAddresses(*server, options.access);
 
   int received = 0;

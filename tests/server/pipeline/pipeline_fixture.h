@@ -6,27 +6,18 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/time/clock.h"
 #include "grpcpp/support/sync_stream.h"
 #include "proto/findings.grpc.pb.h"
 #include "proto/otlp.pb.h"
 #include "server/text/json.h"
 #include "tests/server/serving.h"
+#include "tests/support/eventually.h"
 #include "tests/support/loopback_socket.h"
 
 namespace sparsecore {
 
 namespace otlp = opentelemetry::proto::collector::logs::v1;
-
-// Files and syslog give no notification. False after a minute.
-inline bool Eventually(absl::FunctionRef<bool()> condition) {
-  for (const absl::Time end = absl::Now() + absl::Minutes(1); absl::Now() < end;) {
-    if (condition()) return true;
-    absl::SleepFor(absl::Milliseconds(10));
-  }
-  return false;
-}
 
 // The whole lines of a file that may be growing.
 inline std::vector<Json> ReadJsonLines(const std::string& path) {
