@@ -8,7 +8,8 @@ sparsecore=$(realpath "${1:-$repository/build/sparsecore}")
 unset http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
 folder=$(mktemp -d)
 cd "$folder"
-trap 'jobs -p | xargs -r kill; wait; rm -rf "$folder"' EXIT
+# The shell's own kill, since a bare Debian has no other. A job may have ended by now.
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$folder"' EXIT
 
 await() {
   for _ in {1..1200}; do
