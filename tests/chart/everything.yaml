@@ -3,7 +3,7 @@ image: {repository: registry.example/sparsecore, tag: candidate}
 config: {alert-days: 7.5, max-queue-events: 2000000, anonymous-scoring: false}
 primary:
   scores: false
-  config: {findings-syslog: "tcp://127.0.0.1:1514", require-approval: true, ignore-field: [pid, "a \"b\" <c>"]}
+  config: {findings-file: /scratch/findings.jsonl, require-approval: true, ignore-field: [pid, "a \"b\" <c>"]}
   storage: {className: fast}
 replicas: {count: 2, config: {threads: 1}}
 service: {type: LoadBalancer, annotations: {example/pool: plant}}

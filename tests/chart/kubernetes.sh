@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A real Kubernetes control plane takes the chart, and the pods that it makes run on a local build:
-# through an install, a scaling and a restore. It all happens on the loopback device of a network
+# through an install, a scaling, restores and a move. It all happens on the loopback device of a network
 # namespace of its own. CRDS may name the Prometheus operator's real definitions.
 #
 #   micromamba create -p DIR -c conda-forge kubernetes-server kubernetes-client kubernetes-helm etcd
@@ -80,12 +80,11 @@ refused() {
   echo "ok: refused ${*:2}"
 }
 install() {
-  enter "$1"
-  submit "${@:2}" >/dev/null
-  helm install sparsecore "$chart" "${@:2}" >/dev/null
-  echo "ok: the API server accepts the chart: $1"
+  submit "$@" >/dev/null
+  helm install sparsecore "$package" "$@" >/dev/null
+  echo "ok: the API server accepts the chart with ${*:-its defaults}"
 }
-upgrade() { helm upgrade sparsecore "$chart" --reuse-values "$@" >/dev/null; }
+upgrade() { helm upgrade sparsecore "$package" --reuse-values "$@" >/dev/null; }
 
 secret() { kubectl get secret "sparsecore-$1" -o "jsonpath={.data.${2/./\\.}}" | base64 -d; }
 fetch_credentials() {
@@ -94,10 +93,13 @@ fetch_credentials() {
 }
 
 declare -A pods
-start() {
+run_pod() {
   kubectl wait --for create "pod/sparsecore-$1-0" --timeout 2m >/dev/null
+  exec python3 "$here/run_pod.py" "sparsecore-$1-0" "${!1}" "$(dirname "$sparsecore")"
+}
+start() {
   : >"$1.log"
-  python3 "$here/run_pod.py" "sparsecore-$1-0" "${!1}" "$(dirname "$sparsecore")" >>"$1.log" 2>&1 &
+  run_pod "$1" >>"$1.log" 2>&1 &
   pods[$1]=$!
   await grep -qx ready "$1.log"
 }
@@ -118,8 +120,18 @@ serves() { [[ $(version "$1") == "$2" ]]; }
 import() { call primary admin models import model --activate >/dev/null; }
 uid() { kubectl get pod sparsecore-primary-0 -o 'jsonpath={.metadata.uid}' --ignore-not-found; }
 is_replaced() { [[ $(uid) != "$1" ]]; }
+# With no kubelet no pod is ever ready, so this also shows that a broken primary is replaced.
+restore() {
+  local old
+  old=$(uid)
+  upgrade --set "backup.restore=$1"
+  await is_replaced "$old"
+}
+backups() { echo "claims/$(kubectl get pvc sparsecore-backups -o 'jsonpath={.metadata.uid}')"; }
 
 helm lint --quiet --strict "$chart"
+helm package "$chart" >/dev/null
+package=$(echo sparsecore-*.tgz)
 same "the chart is of this release" "$("$sparsecore" --version)" \
   "sparsecore $(sed -n 's/^appVersion: //p' "$chart/Chart.yaml")"
 "$sparsecore" models export 1 model --store store 2>/dev/null
@@ -131,13 +143,19 @@ refused 'violate PodSecurity "restricted' --set pod.hostPID=true
 refused 'must be less than or equal to memory limit' --set primary.resources.requests.memory=9Gi
 refused replicaCount --set replicaCount=2
 refused 'the chart sets listen' --set config.listen=127.0.0.1:1
-refused 'move findings-file to primary.config' --set config.findings-file=/tmp/findings
+refused 'move findings-syslog to primary.config' --set config.findings-syslog=tcp://siem.example:514
 refused networkPolicy.egress --set primary.config.findings-syslog=tcp://siem.example:514
 refused tls.clientAuthoritySecret --set identities.siem.certificateName=siem
 refused 'no server would score' --set primary.scores=false
 refused backup.enabled --set backup.enabled=false,backup.restore=1
 
-install defaults
+enter manual
+sed -n '/^# plant.yaml$/,/^```$/p' "$repository/docs/kubernetes.md" | grep -vF '```' >plant.yaml
+submit --values plant.yaml >/dev/null
+echo "ok: the API server accepts the manual's example"
+
+enter defaults
+install
 fetch_credentials
 start primary
 import
@@ -145,9 +163,11 @@ same "the primary scores with an imported model" 1 "$(version primary)"
 if call primary shipper models list; then fail "a shipper may list the models"; fi
 
 first=$(uid)
+openssl rand -hex 32 | tr -d '\n' >shipper.token
+kubectl patch secret sparsecore-tokens -p "{\"stringData\": {\"shipper\": \"$(<shipper.token)\"}}" >/dev/null
 upgrade --set replicas.count=1
 start replica
-same "a replica follows, and the old authority and tokens hold" 1 "$(version replica)"
+same "a replica follows, and the authority and a rotated token outlast an upgrade" 1 "$(version replica)"
 same "scaling leaves the primary's pod alone" "$first" "$(uid)"
 kubectl wait --for 'jsonpath={.status.expectedPods}=2' pdb/sparsecore >/dev/null
 
@@ -155,9 +175,15 @@ backup=$(call primary admin backup create | grep -oP '"id":\K\d+')
 import
 await serves replica 2
 stop primary
-upgrade --set "backup.restore=$backup"
-kubectl delete pod sparsecore-primary-0 --ignore-not-found >/dev/null
-await is_replaced "$first"
+restore 99
+if (run_pod primary) >restore.log 2>&1; then fail "a missing backup was restored"; fi
+grep -q 'no backup 99' restore.log || fail "a failed restore does not say why" restore.log
+grep -q "\"id\":$backup," restore.log || fail "a failed restore does not list the backups" restore.log
+restore 0
+start primary
+same "a failed restore changes nothing" 2 "$(version primary)"
+stop primary
+restore "$backup"
 start primary
 await serves replica 1
 same "a restore takes both back" 1 "$(version primary)"
@@ -168,7 +194,29 @@ start primary
 same "a restart does not restore again" "$latest" "$(version primary)"
 stop replica primary
 
-install everything --values "$here/everything.yaml"
+flock --shared "$(backups)" tar -C "$(backups)" --exclude lost+found -c . >backups.tar
+mkdir tls tokens
+for key in ca.crt tls.crt tls.key; do secret tls $key >tls/$key; done
+for key in admin replica shipper siem; do secret tokens $key >tokens/$key; done
+helm uninstall sparsecore >/dev/null
+same "uninstalling leaves the three claims" 3 "$(kubectl get pvc --no-headers | grep -c Pending)"
+
+enter elsewhere
+for kind in tls tokens; do kubectl create secret generic "own-$kind" --from-file $kind >/dev/null; done
+install --set backup.every=,tls.existingSecret=own-tls,tokens.existingSecret=own-tokens
+start primary
+tar -C "$(backups)" --strip-components 1 -x <backups.tar
+same "a new installation takes the old one's credentials and backups" "$backup" \
+  "$(call primary admin backup list | grep -oP '"id":\K\d+' | grep -x "$backup")"
+stop primary
+restore "$backup"
+start primary
+same "and restores one" 1 "$(version primary)"
+call primary admin backup create >/dev/null
+stop primary
+
+enter everything
+install --values "$here/everything.yaml"
 kubectl create secret generic clients --from-file ca.crt=authority.pem >/dev/null
 fetch_credentials
 start primary
@@ -182,7 +230,8 @@ call primary admin findings --after 0 >findings.jsonl &
 expect_finding 40001 "syslog to the replica becomes a finding on the primary"
 stop replica primary
 
-install ascend --values "$chart/values-ascend.yaml" --set replicas.count=1
+enter ascend
+install --values "$chart/values-ascend.yaml" --set replicas.count=1
 fetch_credentials
 start primary
 import

@@ -86,7 +86,8 @@ def main() -> int:
     spec = get("pod", arguments.pod)["spec"]
     volumes = {volume["name"]: make_volume(volume, arguments.address) for volume in spec["volumes"]}
     for container in spec.get("initContainers", []):
-        subprocess.run(["bwrap", *sandbox(spec, container, volumes, arguments.build)], check=True)
+        if subprocess.call(["bwrap", *sandbox(spec, container, volumes, arguments.build)]) != 0:
+            return 1
 
     (container,) = spec["containers"]
     reader, writer = os.pipe()

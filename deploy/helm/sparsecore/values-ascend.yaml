@@ -18,6 +18,8 @@ replicas:
 pod:
   # A card that is stuck gets 70 seconds to close.
   terminationGracePeriodSeconds: 100
+  # The card's request is enough to find a node. To narrow the choice:
+  # nodeSelector: {workerselector: dls-worker-node}
   # If the device plugin runs with -volcanoType=true:
   # schedulerName: volcano
   # If Ascend Docker Runtime is not the nodes' default, the RuntimeClass that names it:

@@ -71,7 +71,7 @@ tokens:
 
 backup:
   enabled: true
-  every: 24h
+  every: 24h  # With "", only when asked.
   keep: 7
   # A claim that is best on other disks than the store's. The chart's own outlasts the release.
   existingClaim: ""

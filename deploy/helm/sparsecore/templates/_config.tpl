@@ -21,7 +21,9 @@ follow-tls-ca: /run/sparsecore/tls/ca.crt
 follow-token-file: /run/sparsecore/tokens/replica
 {{- else if $.Values.backup.enabled }}
 backup-dir: /var/backups/sparsecore
-backup-every: {{ $.Values.backup.every }}
+{{- with $.Values.backup.every }}
+backup-every: {{ . }}
+{{- end }}
 backup-keep: {{ int $.Values.backup.keep }}
 {{- end }}
 {{- end }}
@@ -38,8 +40,8 @@ backup-keep: {{ int $.Values.backup.keep }}
   {{- if regexMatch "^(store|identity|(.*-)?listen|(follow|tls|syslog|backup)(-.*)?)$" $key -}}
     {{- fail (printf "the chart sets %s; take it out of config, and see values.yaml for what governs it" $key) -}}
   {{- end -}}
-  {{- if and (eq $role "replica") (regexMatch "^findings-(file|syslog)" $key) -}}
-    {{- fail (printf "findings leave from the primary alone; move %s to primary.config" $key) -}}
+  {{- if and (eq $role "replica") (hasPrefix "findings-syslog" $key) -}}
+    {{- fail (printf "the SIEM would get findings twice; move %s to primary.config" $key) -}}
   {{- end -}}
   {{- $_ := set $settings $key $value -}}
 {{- end -}}
