@@ -32,53 +32,76 @@ HWY_INLINE void WriteBand(const BandSums<kVectors>& sums, Panel out, const Finis
   }
 }
 
-// The product for the first kVectors vectors of columns. Each live block costs one load of its
-// input's row and kBlockHeight multiply-adds; a pruned block costs nothing. kFar asks for what is
-// to come, for matrices that don't fit the cache.
-template <bool kDense, bool kFar, size_t kVectors>
-HWY_INLINE void ProductStrip(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
+// What to ask the cache for ahead of its use, in a matrix that doesn't fit there.
+struct Lookahead {
+  bool weights = false;
+  bool inputs = false;
+};
+
+// The product for kRowsInRegisters outputs from `row`, and the first kVectors vectors of columns.
+// Each live block costs one load of its input's row; a pruned block costs nothing.
+template <bool kDense, size_t kVectors>
+HWY_INLINE void ProductPatch(ConstBands weights, size_t row, ConstPanel in, Lookahead ahead,
+                             Epilogue epilogue, Panel out) {
   constexpr size_t kWeightsAhead = 64;  // In blocks, as is the next.
   constexpr size_t kInputsAhead = 6;
-  for (size_t row = 0; row < weights.count * kBlockHeight; row += kRowsInRegisters) {
-    BandSums<kVectors> sums;
+  BandSums<kVectors> sums;
+  SC_UNROLL for (size_t r = 0; r < kRowsInRegisters; ++r) {
+    SC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[r][v] = Splat(weights.bias[row + r]);
+  }
+
+  const size_t first = weights.starts[row / kBlockHeight];
+  const size_t end = weights.starts[row / kBlockHeight + 1];
+  const size_t blocks_after = weights.starts[weights.count] - end;
+  const size_t far = std::min(kWeightsAhead, blocks_after);
+  const size_t near = std::min(kInputsAhead, blocks_after);
+  for (size_t block = first; block < end; ++block) {
+    if (ahead.weights) {
+      hwy::Prefetch(weights.values + (block + far) * kBlockHeight);
+      hwy::Prefetch(weights.block_inputs + block + far);
+    }
+    if (ahead.inputs) {
+      const float* next = in[weights.block_inputs[block + near]];
+      SC_UNROLL for (size_t i = 0; i < kVectors * kLanes; i += kMaxLanes) hwy::Prefetch(next + i);
+    }
+    const float* input = in[kDense ? block - first : weights.block_inputs[block]];
+    const float* values = weights.values + block * kBlockHeight + row % kBlockHeight;
+    std::array<Vec, kVectors> x;
+    SC_UNROLL for (size_t v = 0; v < kVectors; ++v) x[v] = Read(input + v * kLanes);
     SC_UNROLL for (size_t r = 0; r < kRowsInRegisters; ++r) {
-      SC_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[r][v] = Splat(weights.bias[row + r]);
-    }
-
-    const size_t first = weights.starts[row / kBlockHeight];
-    const size_t end = weights.starts[row / kBlockHeight + 1];
-    const size_t blocks_after = weights.starts[weights.count] - end;
-    const size_t far = std::min(kWeightsAhead, blocks_after);
-    const size_t near = std::min(kInputsAhead, blocks_after);
-    for (size_t block = first; block < end; ++block) {
-      if constexpr (kFar) {
-        hwy::Prefetch(weights.values + (block + far) * kBlockHeight);
-        hwy::Prefetch(weights.block_inputs + block + far);
-        const float* next = in[weights.block_inputs[block + near]];
-        SC_UNROLL for (size_t i = 0; i < kVectors * kLanes; i += kMaxLanes) hwy::Prefetch(next + i);
-      }
-      const float* input = in[kDense ? block - first : weights.block_inputs[block]];
-      const float* values = weights.values + block * kBlockHeight + row % kBlockHeight;
-      std::array<Vec, kVectors> x;
-      SC_UNROLL for (size_t v = 0; v < kVectors; ++v) x[v] = Read(input + v * kLanes);
-      SC_UNROLL for (size_t r = 0; r < kRowsInRegisters; ++r) {
-        const Vec weight = Splat(values[r]);
-        SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
-          sums[r][v] = hn::MulAdd(weight, x[v], sums[r][v]);
-        }
+      const Vec weight = Splat(values[r]);
+      SC_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] = hn::MulAdd(weight, x[v], sums[r][v]);
       }
     }
+  }
 
-    const Panel band = out.Rows(row, kRowsInRegisters);
-    if (epilogue == Epilogue::kStore) {
-      WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR { return sum; });
-    } else if (epilogue == Epilogue::kResidual) {
-      WriteBand(sums, band, [](Vec sum, const float* old) HWY_ATTR { return sum + Read(old); });
-    } else {
-      // Max() would turn NaN into 0, and an overflow would pass for a score.
-      WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR {
-        return hn::IfThenZeroElse(hn::Lt(sum, Splat(0)), sum);
-      });
+  const Panel band = out.Rows(row, kRowsInRegisters);
+  if (epilogue == Epilogue::kStore) {
+    WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR { return sum; });
+  } else if (epilogue == Epilogue::kResidual) {
+    WriteBand(sums, band, [](Vec sum, const float* old) HWY_ATTR { return sum + Read(old); });
+  } else {
+    // Max() would turn NaN into 0, and an overflow would pass for a score.
+    WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR {
+      return hn::IfThenZeroElse(hn::Lt(sum, Splat(0)), sum);
+    });
+  }
+}
+
+// The product for kStrips strips of kVectors vectors of columns. A band goes through all of them
+// while it is in the nearest cache, so only the first to read something has to ask for it.
+template <bool kDense, bool kFar, size_t kVectors, size_t kStrips>
+HWY_INLINE void ProductStrip(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
+  constexpr size_t kWidth = kVectors * kLanes;
+  for (size_t band = 0; band < weights.count; ++band) {
+    SC_UNROLL for (size_t column = 0; column < kStrips * kWidth; column += kWidth) {
+      SC_UNROLL for (size_t r = 0; r < kBlockHeight; r += kRowsInRegisters) {
+        const Lookahead ahead = {.weights = kFar && r == 0 && column == 0,
+                                 .inputs = kFar && r == 0};
+        ProductPatch<kDense, kVectors>(weights, band * kBlockHeight + r, in.Columns(column, kWidth),
+                                       ahead, epilogue, out.Columns(column, kWidth));
+      }
     }
   }
 }
@@ -87,12 +110,13 @@ template <bool kDense, bool kFar>
 void ProductStrips(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
   for (size_t column = 0; column < in.columns;) {
     const size_t left = (in.columns - column + kLanes - 1) / kLanes;
-    const size_t vectors = left == 4 ? 2 : std::min<size_t>(left, 3);
+    const size_t vectors = left == 4 ? 4 : std::min<size_t>(left, 3);
     const ConstPanel from = in.Columns(column, vectors * kLanes);
     const Panel to = out.Columns(column, vectors * kLanes);
-    if (vectors == 3) ProductStrip<kDense, kFar, 3>(weights, from, epilogue, to);
-    if (vectors == 2) ProductStrip<kDense, kFar, 2>(weights, from, epilogue, to);
-    if (vectors == 1) ProductStrip<kDense, kFar, 1>(weights, from, epilogue, to);
+    if (vectors == 4) ProductStrip<kDense, kFar, 2, 2>(weights, from, epilogue, to);
+    if (vectors == 3) ProductStrip<kDense, kFar, 3, 1>(weights, from, epilogue, to);
+    if (vectors == 2) ProductStrip<kDense, kFar, 2, 1>(weights, from, epilogue, to);
+    if (vectors == 1) ProductStrip<kDense, kFar, 1, 1>(weights, from, epilogue, to);
     column += vectors * kLanes;
   }
 }
