@@ -25,11 +25,11 @@
 namespace sparsecore {
 namespace {
 
-absl::Status CheckEnoughNormal(std::span<const Example> examples) {
+absl::Status CheckEnoughNormal(const Selection& examples) {
   constexpr size_t kNamesShown = 8;
   size_t normal = 0;
   std::vector<std::string> names;
-  for (const auto& [name, group] : GroupByAttack(SelectAll(examples))) {
+  for (const auto& [name, group] : GroupByAttack(examples)) {
     if (name.empty()) {
       normal = group.size();
     } else if (names.size() < kNamesShown) {
@@ -53,7 +53,7 @@ absl::Status CheckEnoughNormal(std::span<const Example> examples) {
 
 class TrainingRun {
  public:
-  TrainingRun(std::span<const Example> examples, const ParserSettings& parser, const Recipe& recipe,
+  TrainingRun(const Selection& examples, const ParserSettings& parser, const Recipe& recipe,
               const TrainOptions& options)
       : recipe_(recipe),
         options_(options),
@@ -66,7 +66,7 @@ class TrainingRun {
     model_.budget = options.budget;
   }
 
-  absl::StatusOr<Trained> Run(const ProgressCallback& report) && {
+  absl::StatusOr<Trained> Run(bool remember, const ProgressCallback& report) && {
     model_.baseline = FitBaseline(split_.training, model_.parser);
     if (std::ranges::any_of(split_.training, &Example::is_attack)) {
       FitFeatures();
@@ -79,7 +79,7 @@ class TrainingRun {
       }
     }
     Validate();
-    Remember();
+    if (remember) Remember();
     result_.training_events = std::ssize(split_.training);
     result_.step_backs = timetable_.step_backs();
     result_.model = std::move(model_);
@@ -222,9 +222,18 @@ absl::StatusOr<Trained> TrainWithRecipe(std::span<const Example> examples,
                                         const ParserSettings& parser, const Recipe& recipe,
                                         const TrainOptions& options,
                                         const ProgressCallback& progress) {
+  const Selection all = SelectAll(examples);
+  SC_RETURN_IF_ERROR(recipe.shape.Validate());
+  SC_RETURN_IF_ERROR(CheckEnoughNormal(all));
+  return TrainingRun(all, parser, recipe, options).Run(/*remember=*/true, progress);
+}
+
+absl::StatusOr<Trained> TrainWithoutMemory(const Selection& examples, const ParserSettings& parser,
+                                           const Recipe& recipe, const TrainOptions& options,
+                                           const ProgressCallback& progress) {
   SC_RETURN_IF_ERROR(recipe.shape.Validate());
   SC_RETURN_IF_ERROR(CheckEnoughNormal(examples));
-  return TrainingRun(examples, parser, recipe, options).Run(progress);
+  return TrainingRun(examples, parser, recipe, options).Run(/*remember=*/false, progress);
 }
 
 absl::StatusOr<Trained> Train(std::span<const Example> examples, const ParserSettings& parser,

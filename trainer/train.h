@@ -56,6 +56,11 @@ absl::StatusOr<Trained> TrainWithRecipe(std::span<const Example> examples,
                                         const TrainOptions& options,
                                         const ProgressCallback& progress = {});
 
+// The same for a caller that has a Memory already: `memory` is left empty, and no event is copied.
+absl::StatusOr<Trained> TrainWithoutMemory(const Selection& examples, const ParserSettings& parser,
+                                           const Recipe& recipe, const TrainOptions& options,
+                                           const ProgressCallback& progress = {});
+
 }  // namespace sparsecore
 
 #endif  // SPARSECORE_TRAINER_TRAIN_H_

@@ -25,6 +25,10 @@ absl::Status ShuttingDownError() {
   return absl::UnavailableError("the server is shutting down; send the events again later");
 }
 
+size_t ScoringQueue::BacklogShare(size_t bytes) const {
+  return std::min(bytes, options_.backlog_bytes / 4);
+}
+
 absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
   const int events = job.request->events_size();
   const size_t bytes = HeldBytes(*job.request);
@@ -35,7 +39,9 @@ absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
   const std::lock_guard lock(mutex_);
   if (closes_ != absl::InfiniteFuture()) return ShuttingDownError();
   if (!refusal_.ok()) return refusal_;
-  const bool fits = events_ + events <= options_.max_events && bytes_ + bytes <= options_.max_bytes;
+  const bool fits = events_ + events <= options_.max_events &&
+                    bytes_ + bytes <= options_.max_bytes &&
+                    backlog_ + BacklogShare(bytes) <= options_.backlog_bytes;
   const bool late = !waiting_.empty() && now - waiting_.front()->last_turn > options_.max_wait;
   if ((late || !fits) && !job.paced && bytes_ > 0) {
     return absl::UnavailableError(
@@ -43,6 +49,7 @@ absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
   }
   events_ += events;
   bytes_ += bytes;
+  backlog_ += BacklogShare(bytes);
   waiting_.push_back(
       std::make_shared<Entry>(Entry{.job = std::move(job), .submitted = now, .bytes = bytes}));
   return absl::OkStatus();
@@ -84,6 +91,7 @@ void ScoringQueue::Complete(const absl::Status& status, std::vector<Slice>& batc
     if (--entry.open_slices > 0 || entry.next < EventCount(entry)) return true;
     events_ -= EventCount(entry);
     bytes_ -= entry.bytes;
+    backlog_ -= BacklogShare(entry.bytes);
     return false;
   });
 }

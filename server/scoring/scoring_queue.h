@@ -35,6 +35,9 @@ struct QueueOptions {
   // Larger bounds ride out longer bursts, and let latency grow further before calls are refused.
   size_t max_events = 32'768;
   size_t max_bytes = size_t{128} << 20;
+  // A lower bound that keeps memory small under a steady overload. No job counts for more than a
+  // quarter of it, so that a large one shuts nobody out.
+  size_t backlog_bytes = size_t{24} << 20;
   // Of the job whose turn is next. With a slow model the bounds above would hold minutes of work.
   absl::Duration max_wait = absl::Milliseconds(500);
   // A larger batch costs less an event, and holds up the calls behind it for longer.
@@ -91,12 +94,15 @@ class ScoringQueue {
   size_t events() const;
 
  private:
+  size_t BacklogShare(size_t bytes) const;
+
   const QueueOptions options_;
 
   mutable std::mutex mutex_;  // Guards what follows, and the queue's own part of each entry.
   std::deque<std::shared_ptr<Entry>> waiting_;
   size_t events_ = 0;
   size_t bytes_ = 0;
+  size_t backlog_ = 0;
   absl::Status refusal_;
   absl::Time closes_ = absl::InfiniteFuture();
 };

@@ -130,6 +130,8 @@ absl::StatusOr<Round> PlanRound(ModelRegistry& registry, const v1::JobOptions& j
 absl::StatusOr<JobResult> TrainRound(ModelRegistry& registry, const Round& round,
                                      const v1::JobOptions& job, const RoundOptions& options,
                                      const ProgressCallback& progress) {
+  // The C library keeps freed memory for the thread that had it: a burst's, and then the round's.
+  malloc_trim(0);
   // A thread can't raise its priority again, and the caller goes on to take locks that scoring
   // needs.
   absl::StatusOr<JobResult> result;
@@ -137,7 +139,6 @@ absl::StatusOr<JobResult> TrainRound(ModelRegistry& registry, const Round& round
     if (options.give_way) LowerThreadPriority();
     result = TrainHere(registry, round, job, options, progress);
   }).join();
-  // The C library would keep what the round freed, and the next one's thread may not get it.
   malloc_trim(0);
   return result;
 }

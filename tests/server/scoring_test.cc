@@ -206,6 +206,28 @@ TEST_F(ScoringTest, AQueueThatHasFallenBehindRefusesThoughItHasRoom) {
   EXPECT_OK(Submit(NewCall(1)));
 }
 
+TEST_F(ScoringTest, ABacklogOfSmallCallsIsKeptSmallButALargeCallShutsNobodyOut) {
+  ScoringQueue queue({.backlog_bytes = 1 << 20});
+  Call& large = NewCall(1);
+  large.request.mutable_events(0)->set_text(std::string(2 << 20, 'x'));
+  ASSERT_OK(queue.Submit({&large.request, &large.response}, now_));
+  const auto fill = [&] {
+    int taken = 0;
+    for (; taken < 1000; ++taken) {
+      Call& call = NewCall(1);
+      if (!queue.Submit({&call.request, &call.response}, now_).ok()) break;
+    }
+    return taken;
+  };
+  EXPECT_EQ(fill(), 47);  // Of just over 16 KiB, in three quarters of the bound.
+
+  std::vector<ScoringQueue::Slice> batch;
+  queue.Take(now_, batch);
+  queue.Release(batch);
+  queue.Complete(absl::OkStatus(), batch);
+  EXPECT_EQ(fill(), 63);
+}
+
 TEST_F(ScoringTest, TheQueueIsBoundedInBytesButAnEmptyOneTakesAnyCall) {
   Call& large = NewCall(1);
   large.request.mutable_events(0)->set_text(std::string(2 << 20, 'x'));

@@ -71,9 +71,11 @@ absl::StatusOr<Example> DecodeExample(absl::string_view bytes) {
       !DecodeSnapshot(data, example.history)) {
     return absl::DataLossError("a stored event is damaged");
   }
+  Record record;
   for (const stored::ExampleData::Field& field : data.fields()) {
-    example.record.Add(field.name(), field.value());
+    record.Add(field.name(), field.value());
   }
+  example.record = record;  // A copy has no room to spare, and a Memory holds 40,000 of these.
   example.attack = data.attack();
   example.feedback_id = data.feedback_id();
   example.misjudged = data.misjudged();

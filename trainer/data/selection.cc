@@ -63,7 +63,7 @@ Selection BalancedSample(const Selection& examples, Quota quota, Random& random)
   return sample;
 }
 
-Split SplitForValidation(std::span<const Example> examples) {
+Split SplitForValidation(const Selection& examples) {
   constexpr size_t kOneIn = 8;
   constexpr size_t kBlocks = 200;
   const size_t block_size = std::max<size_t>(examples.size() / kBlocks, 8);
@@ -72,8 +72,10 @@ Split SplitForValidation(std::span<const Example> examples) {
 
   // A label that comes in bursts may have fallen nearly all on one side. It gives up the middle
   // eighth of its own events instead.
-  for (const auto& [name, group] : GroupByAttack(SelectAll(examples))) {
-    const auto is_held = [&](const Example* example) { return held[example - examples.data()]; };
+  std::map<absl::string_view, std::vector<size_t>> places;
+  for (size_t i = 0; i < examples.size(); ++i) places[examples[i]->attack].push_back(i);
+  for (const auto& [name, group] : places) {
+    const auto is_held = [&](size_t place) { return held[place]; };
     const size_t count = std::ranges::count_if(group, is_held);
     if (count * 4 * kOneIn >= group.size() && count * 2 <= group.size()) continue;
     const size_t first = (group.size() + 1) / 2;
@@ -83,9 +85,13 @@ Split SplitForValidation(std::span<const Example> examples) {
 
   Split split;
   for (size_t i = 0; i < held.size(); ++i) {
-    (held[i] ? split.validation : split.training).push_back(&examples[i]);
+    (held[i] ? split.validation : split.training).push_back(examples[i]);
   }
   return split;
+}
+
+Split SplitForValidation(std::span<const Example> examples) {
+  return SplitForValidation(SelectAll(examples));
 }
 
 }  // namespace sparsecore

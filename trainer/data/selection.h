@@ -43,6 +43,7 @@ struct Split {
 // through them: a shuffle would leak, as neighbours are near copies, and a tail may hold all of an
 // attack. Every label keeps at least half of its events in training, and any with two or more has
 // some in validation.
+Split SplitForValidation(const Selection& examples);
 Split SplitForValidation(std::span<const Example> examples);
 
 }  // namespace sparsecore

@@ -1,6 +1,7 @@
 #include "trainer/incremental/learn.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "engine/base/status.h"
@@ -17,18 +18,21 @@ namespace sparsecore {
 namespace {
 
 // Feedback that came with no history would teach a fresh model that having none is the attack.
-// Copies of it borrow the histories of other events.
-std::vector<Example> WithBorrowedHistories(const Selection& lessons, Random& random) {
+// Copies of it, which are kept in `borrowers`, take the histories of other events.
+Selection WithBorrowedHistories(const Selection& lessons, std::deque<Example>& borrowers,
+                                Random& random) {
   constexpr size_t kCopiesInAll = 2000;
   const auto bare = [](const Example* e) { return e->feedback_id != 0 && e->history.depth == 0; };
   const size_t count = std::ranges::count_if(lessons, bare);
   const size_t copies = std::max<size_t>(kCopiesInAll / std::max<size_t>(count, 1), 1);
-  std::vector<Example> examples;
+  Selection examples;
   for (const Example* lesson : lessons) {
-    examples.push_back(*lesson);
+    examples.push_back(lesson);
     for (size_t left = bare(lesson) ? copies : 0; left > 0; --left) {
       const Snapshot& history = lessons[random.Below(lessons.size())]->history;
-      if (history.depth > 0) examples.emplace_back(*lesson).history = history;
+      if (history.depth == 0) continue;
+      borrowers.emplace_back(*lesson).history = history;
+      examples.push_back(&borrowers.back());
     }
   }
   return examples;
@@ -79,9 +83,10 @@ absl::StatusOr<Candidate> Retrain(const Model& live, const Memory& memory,
       .threads = options.threads,
       .budget = live.budget,
       .defence = live.neighbours.empty() ? Defence::kPadding : Defence::kSmoothing};
+  std::deque<Example> borrowers;
+  const Selection lessons = WithBorrowedHistories(trial.Lessons(), borrowers, trial.random());
   SC_ASSIGN_OR_RETURN(Trained trained,
-                      TrainWithRecipe(WithBorrowedHistories(trial.Lessons(), trial.random()),
-                                      live.parser, recipe, training, progress));
+                      TrainWithoutMemory(lessons, live.parser, recipe, training, progress));
   // The live baseline saw far more normal traffic than the memory holds. Of the feedback that it
   // took in, only what is still remembered stays.
   trained.model.baseline = live.baseline;
