@@ -10,6 +10,8 @@ PATH=$repository/build/debian/usr/bin:$PATH
 hash curl prometheus promtool python3
 files=$repository/deploy/helm/sparsecore/files
 
+page() { curl --silent --show-error --fail "$1/metrics"; }
+
 promtool check rules --lint-fatal "$files/alerts.yaml"
 promtool test rules "$here/alerts_test.yaml" &
 rule_tests=$!
@@ -41,21 +43,41 @@ prometheus --config.file prometheus.yaml --storage.tsdb.path data \
 await grep -qs 'ready to receive' prometheus.log
 url=http://$(grep -oP 'msg="Listening on" address=\K\S+' prometheus.log)
 
+replica=$(grep -oP 'listening on \K\S+' replica.log)
 traffic() {
   exec "$sparsecore" score - --shared-history "$@" >/dev/null 2>>score.log \
-    < <("$sparsecore" simulate --events 6000 --rate 50 --attack-rate 0.1 --attacks brute_force)
+    < <("$sparsecore" simulate --events 12000 --rate 20 --attack-rate 0.1 --attacks brute_force)
 }
 traffic --server "$primary" --tls-ca authority.pem --token-file shipper.token &
-senders=($!)
-traffic --server "$(grep -oP 'listening on \K\S+' replica.log)" &
-senders+=($!)
+traffic --server "$replica" &
+
+# One more source, whose name needs escaping, sends until the replica knows it, and then stops.
+quitter='"plc \"7\" {ü}"'
+send_until_known() {
+  echo "{\"source\":$quitter,\"message\":\"cycle done\"}"
+  sleep 0.1
+  page "${targets[1]}" | grep -F "source=$quitter" >/dev/null
+}
+await send_until_known | "$sparsecore" score - --shared-history --server "$replica" >/dev/null 2>>score.log
 
 python3 "$here/queries.py" "$url" "$files/dashboard.json" "$here/alerts_test.yaml"
-for target in "${targets[@]}"; do curl --silent --fail "$target/metrics" | promtool check metrics; done
+
+for target in "${targets[@]}"; do page "$target" | tee -a pages.txt | promtool check metrics; done
 echo "ok: promtool passes both pages"
 
-kill "${senders[@]}"
-is_raised() { curl --silent --fail "$url/api/v1/alerts" | grep -F "\"alertname\":\"$1\"" >/dev/null; }
-await is_raised SparseCoreSourceSilent
-echo "ok: sources that stop are noticed"
+documented() {
+  sed -nE '/^\| (name|metric).*\| tells \|/,/^$/p' "$repository"/docs/*.md | cut -d '|' -f 2 |
+    grep -oP '\x60\K[a-z_]+(?=[\x60{])' | grep -vx sparsecore_
+}
+diff --label exported --label documented -U 0 \
+  <(grep -oP '^# TYPE sparsecore_\K\w+' pages.txt | sort -u) <(documented | sort -u)
+echo "ok: the manual's tables list the metrics that are exported, and no others"
+
+# It is pending: alerts_test.yaml covers the minutes until it fires.
+is_missed() {
+  promtool query instant "$url" "ALERTS{alertname='SparseCoreSourceSilent', source=$quitter}" |
+    grep ALERTS >/dev/null
+}
+await is_missed
+echo "ok: the source that stopped is named"
 wait "$rule_tests"

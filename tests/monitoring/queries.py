@@ -18,6 +18,7 @@ from typing import Any
 
 # As Grafana would fill them in. The test's Prometheus labels its targets with this namespace.
 VARIABLES = {"$namespace": "plant", "$instance": ".*", "$__rate_interval": "1m", "$__range": "1h"}
+NPU_EXPORTER = "npu_chip_info_"
 SELECTOR = re.compile(r"\b(?:sparsecore_\w+|up\b)(?:\{[^}]*\})?")
 LABEL_IN_TEXT = re.compile(r"\{\{(?: \$labels\.)?(\w+)")
 
@@ -42,7 +43,7 @@ def labels_with_data(url: str, query: str) -> set[str] | None:
 
 
 def faults_in(url: str, where: str, query: str, text: str) -> Iterator[str]:
-    """Each selector must match by itself, since `or` and `unless` would hide one that never does."""
+    """Each selector must match by itself, since `or` and `unless` would hide a dead one."""
     labels: set[str] = set()
     for selector in SELECTOR.findall(query):
         found = labels_with_data(url, selector)
@@ -64,7 +65,7 @@ def dashboard_faults(url: str, dashboard: Any) -> Iterator[str]:
         for target in panel.get("targets", []):
             query, legend = target["expr"], target.get("legendFormat", "")
             labels = labels_with_data(url, query)  # For npu-exporter's, this only parses it.
-            if "npu_chip_info_" in query:
+            if NPU_EXPORTER in query:
                 continue
             yield from faults_in(url, panel["title"], query, "")
             if labels is None or not labels.issuperset(LABEL_IN_TEXT.findall(legend)):
@@ -86,14 +87,16 @@ def rule_faults(url: str, rule: Any, tests: str) -> Iterator[str]:
 def main(url: str, dashboard_path: str, tests_path: str) -> int:
     dashboard = json.loads(Path(dashboard_path).read_text())
     tests = Path(tests_path).read_text()
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 180
     while True:
         rules = [rule for group in ask(url, "rules")["groups"] for rule in group["rules"]]
         faults = list(dashboard_faults(url, dashboard))
         faults += [fault for rule in rules for fault in rule_faults(url, rule, tests)]
         if rules and not faults:
-            queries = sum(len(panel.get("targets", [])) for panel in dashboard["panels"])
-            print(f"ok: the dashboard's {queries} queries, and {len(rules)} rules")
+            queries = [t["expr"] for panel in dashboard["panels"] for t in panel.get("targets", [])]
+            ours = sum(NPU_EXPORTER not in query for query in queries)
+            print(f"ok: data for {ours} of {len(queries)} queries; the rest are npu-exporter's")
+            print(f"ok: the metrics of all {len(rules)} rules exist")
             return 0
         if time.monotonic() > deadline:
             print(*faults or ["no rule was loaded"], sep="\n", file=sys.stderr)
