@@ -14,7 +14,7 @@ senders=({128..151})
 
 openssl rand -hex 32 >replica.token
 echo 'identity.replica = { rights = ["follow"], token-file = "replica.token" }' >>sparsecore.toml
-serve
+serve --threads 1
 primary=127.0.0.1:$(port 'listening on')
 
 # replica NUMBER STORE TOKEN_FILE
