@@ -41,6 +41,7 @@ systemctl daemon-reload
 systemctl enable --now sparsecore
 await answers
 grep -Px 'Seccomp:\t2' "/proc/$(property MainPID)/status"
+{ nsenter --mount --target "$(property MainPID)" touch /var/lib/probe 2>&1 || true; } | grep Read-only
 await metrics_have 'sparsecore_backups 1'
 systemctl stop sparsecore
 
@@ -71,7 +72,7 @@ sparsecore-offline/install.sh --yes
 await answers
 [[ $(property MainPID) != "$before" ]]
 sparsecore models list --server "$server" | cmp - versions.json
-grep ':514"' "$configuration"
+grep '^syslog-udp.*:514"' "$configuration"
 
 : "An upgrade leaves a stopped service stopped."
 systemctl stop sparsecore
