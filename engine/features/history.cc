@@ -41,8 +41,8 @@ class History::Sources {
   void Encode(absl::FunctionRef<bool(const stored::SourceData&)> take) const {
     const std::lock_guard lock(mutex_);
     stored::SourceData data;
-    for (auto rank = ranks_.rbegin(); rank != ranks_.rend(); ++rank) {
-      for (const Entry& entry : *rank) {
+    for (size_t rank = ranks_.size(); rank-- > 0;) {
+      for (const Entry& entry : ranks_[rank]) {
         data.Clear();
         data.set_key(entry.key);
         data.set_seniority(entry.events);

@@ -65,8 +65,9 @@ void SourceWatch::Hear(absl::string_view source, absl::Time now) {
 
   const std::lock_guard lock(mutex_);
   if (const auto found = known_.find(key); found != known_.end()) {
-    if (!IsForgotten(found->second.rhythm, tick))
+    if (!IsForgotten(found->second.rhythm, tick)) {
       return found->second.rhythm.Hear(tick, half_life_);
+    }
     known_.erase(found);
   }
   Rhythm& rhythm = Candidate(key, tick);

@@ -39,7 +39,7 @@ Mirror::Mirror(const PrimaryLink& primary, ModelRegistry& registry, Mutes& mutes
       can_score_(registry.live().Pin()->info.version() != 0) {}
 
 absl::Status Mirror::Apply(const v1::ServingSettings& wanted, const std::stop_token& stop) {
-  const absl::Status muted = mutes_.Replace({wanted.mutes().begin(), wanted.mutes().end()});
+  absl::Status muted = mutes_.Replace({wanted.mutes().begin(), wanted.mutes().end()});
   SC_RETURN_IF_ERROR(ApplyModel(wanted, stop));
   can_score_ = true;
   return muted;

@@ -40,7 +40,7 @@ absl::StatusOr<std::string> ReadHistoryFile(const std::string& path) {
 }
 
 absl::Status RestoreHistory(absl::string_view file, absl::Time now, History& history) {
-  const absl::Status damaged = absl::DataLossError("it is damaged or cut short");
+  absl::Status damaged = absl::DataLossError("it is damaged or cut short");
   if (file.size() < kHistoryKind.size() + kHistoryFormat.size() + kHistorySealBytes) return damaged;
   const absl::string_view sealed = file.substr(0, file.size() - kHistorySealBytes);
   absl::string_view rest = sealed;

@@ -156,6 +156,13 @@ TEST(RosterTest, TakesOnlySoManyReplicas) {
   EXPECT_OK(roster.Arrive(poll, "host"));
 }
 
+TEST(RosterTest, AReplicaThatHangsIsNamedAndThenForgotten) {
+  Roster roster;
+  ASSERT_OK(roster.Arrive({}, "host"));
+  EXPECT_THAT(roster.FindEvent("id"), FailsWith(StatusCode::kUnavailable, "the replica at host"));
+  EXPECT_EQ(roster.Count(0).connected, 0);
+}
+
 // Every server has TLS and the same identities, each named for its one right.
 class SecureReplicaTest : public ReplicaTest {
  protected:
