@@ -88,8 +88,11 @@ absl::StatusOr<OpenedParts> OpenedParts::Open(const ServerOptions& options) {
   SC_ASSIGN_OR_RETURN(parts.registry, ModelRegistry::Open(options.registry));
   ModelRegistry& registry = *parts.registry;
   SC_RETURN_IF_ERROR(options.follow ? LoadMirrored(registry) : LoadOwnModel(registry));
-  spdlog::info("loaded model version {} on {}", registry.live().Pin()->info.version(),
-               registry.backend().Describe());
+  if (const uint32_t version = registry.live().Pin()->info.version(); version != 0) {
+    spdlog::info("loaded model version {} on {}", version, registry.backend().Describe());
+  } else {
+    spdlog::info("there is no model yet; it will run on {}", registry.backend().Describe());
+  }
   SC_ASSIGN_OR_RETURN(parts.gate,
                       ConnectionGate::Bind(options.listen, "--listen", options.max_connections));
   SC_ASSIGN_OR_RETURN(parts.jobs, OpenJobs(options.jobs, parts));

@@ -14,6 +14,7 @@
 #include "server/metrics/metric_page.h"
 #include "server/metrics/metrics.h"
 #include "server/metrics/pipeline_metrics.h"
+#include "server/metrics/scoring_metrics.h"
 #include "server/models/backend_watch.h"
 #include "server/opened_parts.h"
 #include "server/role.h"
@@ -54,7 +55,7 @@ class RunningServer final : public Server {
     SC_RETURN_IF_ERROR(ServeGrpc());
     SC_RETURN_IF_ERROR(
         ways_in_.Start(options_.otlp_listen, options_.syslog, options_.max_connections));
-    exposer_->RegisterCollectable(pipeline_metrics_);
+    ways_in_started_ = true;
     role_->Start(std::bind_front(&RunningServer::SetReadiness, this));
     open_ = true;
     return absl::OkStatus();
@@ -75,9 +76,7 @@ class RunningServer final : public Server {
   absl::Status ServeMetrics() {
     SC_ASSIGN_OR_RETURN(exposer_, OpenExposer(options_.metrics_listen, readiness_));
     exposer_->RegisterCollectable(metrics_.collectable());
-    exposer_->RegisterCollectable(learning_metrics_);
-    exposer_->RegisterCollectable(backend_metrics_);
-    exposer_->RegisterCollectable(upkeep_metrics_);
+    exposer_->RegisterCollectable(page_);
     options_.metrics_listen.port = exposer_->GetListeningPorts().front();
     return absl::OkStatus();
   }
@@ -135,17 +134,14 @@ class RunningServer final : public Server {
     return (options_.follow ? MakeReplicaRole : MakePrimaryRole)(options_, parts_, admin);
   }
 
-  ServerState ReadState() const {
-    const std::shared_ptr<const LoadedVersion> live = registry_.live().Pin();
-    return {.live = live->info,
-            .thresholds = ThresholdsOf(live->model()),
-            .drift = traffic_.Drift(),
-            .survey_progress = role_->sampler().progress(),
-            .queued_events = queue_.events(),
-            .sources = live_history_.sources(),
-            .journal = journal_.stats(),
-            .shadow = shadow_.totals(),
-            .shadow_version = shadow_.version()};
+  void AddMetrics(MetricPage& page) {
+    AddScoringMetrics(context_, page);
+    AddLearningMetrics(registry_, *parts_.jobs, page);
+    AddBackendMetrics(backend(), page);
+    role_->AddMetrics(page);
+    sources_.AddMetrics(options_.registry.clock(), page);
+    if (ways_in_started_)
+      AddPipelineMetrics({grpc_, ways_in_, findings_, watchers_, access_}, page);
   }
 
   // Each of these may use those above it.
@@ -162,28 +158,22 @@ class RunningServer final : public Server {
   TrafficMeter traffic_{registry_.now()};
   SourceWatch sources_{options_.sources};
   const std::unique_ptr<Role> role_ = MakeRole();
-  Metrics metrics_{[this] { return ReadState(); }};
-  const std::shared_ptr<prometheus::Collectable> learning_metrics_ =
-      LearningMetrics(registry_, *parts_.jobs);
-  const std::shared_ptr<prometheus::Collectable> backend_metrics_ =
-      BackendMetrics(registry_.backend());
-  const std::shared_ptr<prometheus::Collectable> upkeep_metrics_ =
-      CollectPage([this](MetricPage& page) {
-        role_->AddMetrics(page);
-        sources_.AddMetrics(options_.registry.clock(), page);
-      });
+  Metrics metrics_;
+  const std::shared_ptr<prometheus::Collectable> page_ =
+      CollectPage(std::bind_front(&RunningServer::AddMetrics, this));
   const ScoringContext context_{.queue = queue_,
                                 .model = registry_.live(),
                                 .live_history = live_history_,
                                 .scoped_history = scoped_history_,
                                 .journal = journal_,
                                 .shadow = shadow_,
-                                .surveyor = role_->sampler(),
+                                .sampler = role_->sampler(),
                                 .traffic = traffic_,
                                 .metrics = metrics_,
                                 .clock = options_.registry.clock,
                                 .findings = &findings_,
                                 .sources = &sources_};
+  std::atomic<bool> ways_in_started_ = false;
   std::atomic<bool> open_ = false;
   Readiness readiness_ = [this] {
     return open_ ? role_->readiness()
@@ -194,8 +184,6 @@ class RunningServer final : public Server {
   std::unique_ptr<ScoringService> scoring_;
   GrpcPort grpc_{std::move(parts_.gate), access_.tls(), kMaxRequestBytes};
   WaysIn ways_in_{{context_, [this] { scoring_->Wake(); }}, access_};
-  const std::shared_ptr<prometheus::Collectable> pipeline_metrics_ =
-      PipelineMetrics({grpc_, ways_in_, findings_, watchers_, access_});
   std::unique_ptr<BackendWatch> backend_watch_;
 };
 

@@ -14,6 +14,8 @@
 #include "server/cli/command.h"
 #include "server/cli/common_flags.h"
 #include "server/cli/output/console.h"
+#include "server/cli/output/input_notes.h"
+#include "server/cli/output/words.h"
 #include "server/models/version_info.h"
 #include "server/rpc/unary_call.h"
 #include "server/scoring/limits.h"

@@ -9,6 +9,7 @@
 #include "nlohmann/json.hpp"
 #include "server/cli/output/console.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 #include "server/text/text.h"
 
 namespace sparsecore {

@@ -102,12 +102,7 @@ absl::Status CheckStore(const Database& database, const BackupPlace& place) {
     return absl::FailedPreconditionError(
         "nothing has been stored yet, so there is nothing to back up");
   }
-  if (IsWithin(place.path, database.path())) {
-    return absl::InvalidArgumentError(absl::StrCat("backups in ", place.path,
-                                                   " would be lost with the store that holds them; "
-                                                   "give --backup-dir a directory outside ",
-                                                   database.path()));
-  }
+  SC_RETURN_IF_ERROR(place.CheckOutside(database));
   const absl::Status read =
       database.Walk("", "\xff", Database::Order::kRising,
                     [&place](absl::string_view /*key*/, absl::string_view /*value*/) {
@@ -142,6 +137,16 @@ rocksdb::Env* BackupPlace::file_system() const {
   return env != nullptr ? env : rocksdb::Env::Default();
 }
 
+absl::Status BackupPlace::CheckOutside(const Database& database) const {
+  if (IsWithin(path, database.path())) {
+    return absl::InvalidArgumentError(absl::StrCat("backups in ", path,
+                                                   " would be lost with the store that holds them; "
+                                                   "give --backup-dir a directory outside ",
+                                                   database.path()));
+  }
+  return absl::OkStatus();
+}
+
 BackupDirectory::BackupDirectory(BackupPlace place) : place_(std::move(place)) {}
 BackupDirectory::~BackupDirectory() = default;
 
@@ -168,14 +173,19 @@ absl::StatusOr<std::unique_ptr<BackupDirectory>> BackupDirectory::Open(const Bac
   const rocksdb::Status opened = rocksdb::BackupEngineReadOnly::Open(
       rocksdb::BackupEngineOptions(place.path), place.file_system(), &engine);
   directory->reader_.reset(engine);
-  if (opened.IsNotFound()) return NoBackups(place.path);
+  // RocksDB says the same of a folder that this user may not read.
+  if (std::error_code error; opened.IsNotFound() && IsVacant(place.path + "/meta", error)) {
+    return NoBackups(place.path);
+  }
   SC_RETURN_IF_ERROR(directory->Explain(opened));
   return directory;
 }
 
 absl::Status BackupDirectory::OpenToWrite() {
   std::error_code error;
-  fs::create_directories(place_.path, error);
+  if (fs::create_directories(place_.path, error)) {
+    fs::permissions(place_.path, fs::perms::owner_all, error);  // It will hold real events.
+  }
   if (error) return UnusableDirectory(place_.path, error.message());
   SC_RETURN_IF_ERROR(lock_.Take(place_.path, /*exclusive=*/true, place_.patience, place_.stop));
 

@@ -28,6 +28,7 @@ struct BackupPlace {
   std::stop_token stop;                         // Ends a backup or a check with Cancelled.
 
   rocksdb::Env* file_system() const;
+  absl::Status CheckOutside(const Database& database) const;
 };
 
 // The backups of one store, kept by RocksDB's BackupEngine. They share the files that they have in

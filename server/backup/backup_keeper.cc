@@ -61,39 +61,57 @@ absl::StatusOr<v1::Backup> BackupKeeper::Take(std::string& audit_detail) {
       RunBelowScoring([&] { return BackupDirectory::Add(place, database_, options_.keep, now); });
   audit_detail = absl::StrCat(backup.ok() ? absl::StrCat("backup ", backup->id()) : "a backup",
                               " in ", options_.directory);
+  if (backup.ok()) {
+    const std::lock_guard lock(mutex_);
+    failed_checks_.erase(backup->id());  // A new directory uses the numbers again.
+  }
   CountFailure(backup.ok() ? TakeStock() : backup.status());
   return backup;
 }
 
-absl::StatusOr<v1::BackupList> BackupKeeper::List() const {
+absl::StatusOr<v1::BackupList> BackupKeeper::List() {
   SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
   const auto directory = BackupDirectory::Open(place);
-  if (absl::IsNotFound(directory.status())) return v1::BackupList();
-  SC_RETURN_IF_ERROR(directory.status());
-  return (*directory)->List();
+  if (!absl::IsNotFound(directory.status())) SC_RETURN_IF_ERROR(directory.status());
+  v1::BackupList list = directory.ok() ? (*directory)->List() : v1::BackupList();
+  if (!directory.ok() || (*directory)->CheckOwner(database_).ok()) Count(list);
+  return list;
 }
 
-absl::StatusOr<v1::BackupList> BackupKeeper::Verify(uint32_t id) const {
+absl::StatusOr<v1::BackupList> BackupKeeper::Verify(uint32_t id) {
   SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
   SC_ASSIGN_OR_RETURN(const auto directory, BackupDirectory::Open(place));
-  return RunBelowScoring([&] { return directory->Verify(id); });
+  SC_ASSIGN_OR_RETURN(v1::BackupList checked,
+                      RunBelowScoring([&] { return directory->Verify(id); }));
+  for (const v1::Backup& backup : checked.backups()) {
+    const std::lock_guard lock(mutex_);
+    failed_checks_.erase(backup.id());
+    if (!backup.damage().empty()) failed_checks_.insert(backup.id());
+  }
+  if (directory->CheckOwner(database_).ok()) Count(directory->List());
+  return checked;
 }
 
 absl::Status BackupKeeper::TakeStock() {
   SC_ASSIGN_OR_RETURN(const BackupPlace place, Place());
+  SC_RETURN_IF_ERROR(place.CheckOutside(database_));
   const auto directory = BackupDirectory::Open(place);
   if (absl::IsNotFound(directory.status())) return absl::OkStatus();
   SC_RETURN_IF_ERROR(directory.status());
   SC_RETURN_IF_ERROR((*directory)->CheckOwner(database_));
-  const v1::BackupList list = (*directory)->List();
+  Count((*directory)->List());
+  return absl::OkStatus();
+}
+
+void BackupKeeper::Count(const v1::BackupList& all) {
   const std::lock_guard lock(mutex_);
+  latest_.Clear();
   kept_ = 0;
-  for (const v1::Backup& backup : list.backups()) {
-    if (!backup.damage().empty()) continue;
+  for (const v1::Backup& backup : all.backups()) {
+    if (!backup.damage().empty() || failed_checks_.contains(backup.id())) continue;
     latest_ = backup;
     ++kept_;
   }
-  return absl::OkStatus();
 }
 
 void BackupKeeper::CountFailure(const absl::Status& status) {

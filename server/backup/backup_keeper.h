@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -24,6 +25,8 @@ class MetricPage;
 struct BackupPlace;
 
 struct BackupOptions {
+  static constexpr uint32_t kMostKept = 1000;
+
   std::string directory;        // Empty for no backups.
   absl::Duration every;         // Zero takes one only when asked.
   uint32_t keep = 7;            // Each one more costs only the files that it does not share.
@@ -42,8 +45,8 @@ class BackupKeeper {
   // See BackupDirectory. Each fails with FailedPrecondition if there is no directory.
   // `audit_detail` is set to what an audit entry should say.
   absl::StatusOr<v1::Backup> Take(std::string& audit_detail);
-  absl::StatusOr<v1::BackupList> List() const;
-  absl::StatusOr<v1::BackupList> Verify(uint32_t id) const;
+  absl::StatusOr<v1::BackupList> List();
+  absl::StatusOr<v1::BackupList> Verify(uint32_t id);
 
   // Cancels what is under way, and whatever is begun later.
   void Stop() { stop_.request_stop(); }
@@ -54,6 +57,7 @@ class BackupKeeper {
  private:
   absl::StatusOr<BackupPlace> Place() const;
   absl::Status TakeStock();
+  void Count(const v1::BackupList& all);
   void CountFailure(const absl::Status& status);
   bool IsDue() const;
   void KeepSchedule();
@@ -64,9 +68,10 @@ class BackupKeeper {
   const std::function<absl::Time()> clock_;
   std::stop_source stop_;
 
-  mutable std::mutex mutex_;  // Guards the next four.
+  mutable std::mutex mutex_;  // Guards the next five.
   v1::Backup latest_;         // Of the whole ones. Blank if there is none.
   int kept_ = 0;
+  std::set<uint32_t> failed_checks_;  // Damage that only Verify() sees.
   uint64_t failures_ = 0;
   absl::Time last_attempt_ = absl::InfinitePast();
 

@@ -14,11 +14,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr char kStagingName[] = "unfinished-restore";
+
 absl::Status NotVacant(const std::string& store, const std::error_code& error) {
   if (error) {
     return absl::FailedPreconditionError(
         absl::StrCat("can't restore into ", store, ": ", error.message(),
                      "; give --store a directory where this user may write"));
+  }
+  if (std::error_code ignored; fs::exists(fs::path(store) / kStagingName, ignored)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        store,
+        " holds a restore that has not finished; if none is running, empty it and try again"));
   }
   return absl::FailedPreconditionError(absl::StrCat(
       store,
@@ -67,7 +74,7 @@ absl::StatusOr<v1::Backup> RestoreBackup(const BackupPlace& place, uint32_t id,
   }
   SC_ASSIGN_OR_RETURN(const fs::path existing, MakeStoreDirectory(store));
   // Making it also claims `store`, against a server or a second restore that starts meanwhile.
-  const fs::path staging = fs::path(store) / "unfinished-restore";
+  const fs::path staging = fs::path(store) / kStagingName;
   if (!fs::create_directory(staging, error)) return NotVacant(store, error);
 
   absl::StatusOr<v1::Backup> backup = Stage(place, id, staging);

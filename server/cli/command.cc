@@ -98,8 +98,9 @@ void Command::Text(const std::string& name, const std::string& kind, std::string
   app_->add_option(name, value, help)->type_name(kind)->default_str(value);
 }
 
-void Command::Path(const std::string& name, std::string& value, const std::string& help) {
-  app_->add_option(name, value, help)->type_name("FILE")->check([](const std::string& path) {
+void Command::Path(const std::string& name, std::string& value, const std::string& help,
+                   const std::string& kind) {
+  app_->add_option(name, value, help)->type_name(kind)->check([](const std::string& path) {
     return std::string(path.empty() ? "the path is empty" : "");
   });
 }

@@ -46,8 +46,10 @@ class Command {
   void Switch(const std::string& name, bool& value, const std::string& help);
   void Text(const std::string& name, const std::string& kind, std::string& value,
             const std::string& help);
-  // Refuses an empty one, as from an unset shell variable, which would turn its feature off.
-  void Path(const std::string& name, std::string& value, const std::string& help);
+  // Refuses an empty one, as from an unset shell variable, which would turn its feature off or mean
+  // the working directory.
+  void Path(const std::string& name, std::string& value, const std::string& help,
+            const std::string& kind = "FILE");
   // A flag may be repeated, or list its values with commas.
   void List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
             const std::string& help);

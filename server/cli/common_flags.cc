@@ -9,15 +9,7 @@ namespace sparsecore {
 namespace {
 
 void DeclareStore(Command& command, std::string& store) {
-  AddDirectoryFlag(command, "--store", store, "The directory that holds the models");
-}
-
-template <typename Value>
-auto AddressParser(Value& address) {
-  return [&address](const std::string& text) {
-    SC_ASSIGN_OR_RETURN(address, Address::Parse(text));
-    return absl::OkStatus();
-  };
+  command.Path("--store", store, "The directory that holds the models", "DIR");
 }
 
 }  // namespace
@@ -59,17 +51,8 @@ void AddParserFlags(Command& command, ParserSettings& settings) {
                  "How to read a date such as 01/02/2024");
 }
 
-void AddDirectoryFlag(Command& command, const std::string& name, std::string& path,
-                      const std::string& help) {
-  const auto parse = [&path](const std::string& text) {
-    path = text;
-    return text.empty() ? absl::InvalidArgumentError("the path is empty") : absl::OkStatus();
-  };
-  command.Parsed(name, "DIR", "", parse, help);
-}
-
 void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOptions& channel) {
-  command.Parsed("--server", "HOST:PORT", "", AddressParser(server), "A running server");
+  command.Parsed("--server", "HOST:PORT", "", ParserOf<Address>(server), "A running server");
   AddChannelFlags(command, channel);
 }
 
@@ -129,9 +112,9 @@ void AddPeriodFlag(Command& command, const std::string& name, absl::Duration& pe
                  parse, help);
 }
 
-void AddListenFlag(Command& command, const std::string& name, Address& address,
-                   const std::string& help) {
-  command.Parsed(name, "HOST:PORT", address.ToString(), AddressParser(address), help);
+void AddAddressFlag(Command& command, const std::string& name, Address& address,
+                    const std::string& help) {
+  command.Parsed(name, "HOST:PORT", address.ToString(), ParserOf<Address>(address), help);
 }
 
 }  // namespace sparsecore

@@ -6,11 +6,12 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "engine/base/status.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/record_reader.h"
 #include "server/cli/clients/channel.h"
 #include "server/cli/command.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 namespace sparsecore {
 namespace v1 {
@@ -36,13 +37,19 @@ struct StoreOrServer {
   ChannelOptions channel;
 };
 
+// For Command::Parsed(), of a type with a Parse().
+template <typename Value, typename Slot>
+auto ParserOf(Slot& slot) {
+  return [&slot](const std::string& text) {
+    SC_ASSIGN_OR_RETURN(slot, Value::Parse(text));
+    return absl::OkStatus();
+  };
+}
+
 void AddFormatFlag(Command& command, FileFormat& format);
 void AddEncodingFlag(Command& command, std::string& encoding);
 void AddInputFileFlags(Command& command, InputFile& input);
 void AddParserFlags(Command& command, ParserSettings& settings);
-// Refuses an empty path, as from an unset shell variable, which would mean the working directory.
-void AddDirectoryFlag(Command& command, const std::string& name, std::string& path,
-                      const std::string& help);
 void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOptions& channel);
 void AddStoreFlag(Command& command, std::string& store);
 void AddTargetFlags(Command& command, StoreOrServer& target);
@@ -53,8 +60,8 @@ void AddGateFlags(Command& command, v1::GateLimits& limits);
 // Such as 90s, 30m or 24h. A default of zero is not shown.
 void AddPeriodFlag(Command& command, const std::string& name, absl::Duration& period,
                    const std::string& help);
-void AddListenFlag(Command& command, const std::string& name, Address& address,
-                   const std::string& help);
+void AddAddressFlag(Command& command, const std::string& name, Address& address,
+                    const std::string& help);
 
 }  // namespace sparsecore
 

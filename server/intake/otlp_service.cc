@@ -6,7 +6,7 @@
 #include "grpcpp/support/method_handler.h"
 #include "proto/otlp.pb.h"
 #include "server/intake/otlp_reader.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 #include "server/rpc/request_bytes.h"
 #include "server/rpc/rpc_status.h"
 

@@ -79,7 +79,7 @@ void AlertWriter::Write() {
   const absl::Status status =
       appended.ok() ? store_.Trim(cutoff, options_.alert_bytes()) : appended;
   const absl::StatusOr<uint64_t> bytes = store_.Bytes();
-  LogChange(status);
+  outage_.Note(status);
 
   const std::lock_guard lock(mutex_);
   failing_ = !appended.ok();
@@ -90,16 +90,6 @@ void AlertWriter::Write() {
     writing_.Clear();
   }
   progress_.notify_all();
-}
-
-void AlertWriter::LogChange(const absl::Status& status) {
-  if (status.code() == logged_.code()) return;
-  logged_ = status;
-  if (status.ok()) {
-    spdlog::info("alerts are being stored again");
-  } else {
-    spdlog::warn("scoring goes on, but alerts can't be stored: {}", std::string(status.message()));
-  }
 }
 
 }  // namespace sparsecore

@@ -12,6 +12,7 @@
 #include "server/journal/alert_store.h"
 #include "server/journal/event_journal.h"
 #include "server/journal/scored_batch.h"
+#include "server/text/outage_log.h"
 
 namespace sparsecore {
 
@@ -36,13 +37,12 @@ class AlertWriter {
  private:
   void Run();
   void Write();
-  void LogChange(const absl::Status& status);
 
   AlertStore& store_;
   const JournalOptions options_;
   const std::function<absl::Time()> clock_;
   ScoredBatch writing_;  // The thread's own, as is the next.
-  absl::Status logged_;
+  OutageLog outage_{"storing alerts"};
 
   mutable std::mutex mutex_;  // Guards what follows.
   std::condition_variable work_;

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 namespace prometheus {
 class Exposer;

@@ -6,7 +6,6 @@
 
 #include "absl/strings/ascii.h"
 #include "engine/base/status.h"
-#include "server/metrics/metric_page.h"
 #include "server/models/model_registry.h"
 #include "server/store/feedback_store.h"
 #include "server/training/job_runner.h"
@@ -52,16 +51,13 @@ absl::Status AddStoreMetrics(ModelRegistry& registry, MetricPage& page) {
 
 }  // namespace
 
-std::shared_ptr<prometheus::Collectable> LearningMetrics(ModelRegistry& registry,
-                                                         const JobRunner& jobs) {
-  return CollectPage([&registry, &jobs](MetricPage& page) {
-    AddJobMetrics(jobs.totals(), page);
-    page.Family("model_swaps_total", "Changes of the live model.").Value(registry.swaps());
-    page.Family("model_load_failures_total", "Models that could not be loaded.")
-        .Value(registry.load_failures());
-    // What can't be read is left out, which Prometheus shows as absent.
-    AddStoreMetrics(registry, page).IgnoreError();
-  });
+void AddLearningMetrics(ModelRegistry& registry, const JobRunner& jobs, MetricPage& page) {
+  AddJobMetrics(jobs.totals(), page);
+  page.Family("model_swaps_total", "Changes of the live model.").Value(registry.swaps());
+  page.Family("model_load_failures_total", "Models that could not be loaded.")
+      .Value(registry.load_failures());
+  // What can't be read is left out, which Prometheus shows as absent.
+  AddStoreMetrics(registry, page).IgnoreError();
 }
 
 }  // namespace sparsecore

@@ -1,19 +1,17 @@
 #include "server/metrics/metrics.h"
 
 #include <algorithm>
-#include <mutex>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "prometheus/counter.h"
-#include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
 
 namespace sparsecore {
 
 using prometheus::Counter;
-using prometheus::Gauge;
 
 // A histogram that takes its lock once for many values.
 class BulkHistogram {
@@ -43,27 +41,7 @@ class BulkHistogram {
 
 class Metrics::Families : public prometheus::Collectable {
  public:
-  explicit Families(std::function<ServerState()> read_state) : read_state_(std::move(read_state)) {}
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    const std::lock_guard lock(collect_mutex_);
-    const ServerState state = read_state_();
-    CollectJournal(state.journal);
-    CollectShadow(state.shadow, state.shadow_version);
-    queue_depth_.Set(static_cast<double>(state.queued_events));
-    sources_.Set(static_cast<double>(state.sources));
-    version_.Set(state.live.version());
-    threshold_.Set(state.thresholds.score);
-    novelty_threshold_.Set(state.thresholds.novelty);
-    drift_.Set(state.drift);
-    survey_progress_.Set(state.survey_progress);
-    const v1::Sparsity& sparsity = state.live.sparsity();
-    sparsity_.Add({{"part", "overall"}}).Set(sparsity.overall());
-    sparsity_.Add({{"part", "embedding"}}).Set(sparsity.embedding());
-    sparsity_.Add({{"part", "encoder"}}).Set(sparsity.encoder());
-    sparsity_.Add({{"part", "head"}}).Set(sparsity.head());
-    return registry_.Collect();
-  }
+  std::vector<prometheus::MetricFamily> Collect() const override { return registry_.Collect(); }
 
   void CountBatch(const BatchReport& report) {
     events_.Increment(static_cast<double>(report.scores.size()));
@@ -101,27 +79,6 @@ class Metrics::Families : public prometheus::Collectable {
   }
 
  private:
-  static void RaiseTo(uint64_t total, Counter& counter) {
-    counter.Increment(static_cast<double>(total) - counter.Value());
-  }
-
-  void CollectJournal(const JournalStats& journal) const {
-    recent_events_.Set(static_cast<double>(journal.recent_events));
-    alert_bytes_.Set(static_cast<double>(journal.alert_bytes));
-    RaiseTo(journal.alerts_written, journal_alerts_.Add({{"outcome", "written"}}));
-    RaiseTo(journal.alerts_dropped, journal_alerts_.Add({{"outcome", "dropped"}}));
-    RaiseTo(journal.failed_writes, journal_failures_);
-  }
-
-  void CollectShadow(const ShadowCounts& counts, uint32_t version) const {
-    constexpr std::array<const char*, ShadowCounts::kFates> kOutcomes = {
-        "both_quiet", "only_live_alerts", "only_shadow_alerts", "both_alert", "skipped", "failed"};
-    for (size_t fate = 0; fate < kOutcomes.size(); ++fate) {
-      RaiseTo(counts.events[fate], shadow_events_.Add({{"outcome", kOutcomes[fate]}}));
-    }
-    shadow_version_.Set(version);
-  }
-
   template <typename Builder>
   auto Define(Builder builder, const std::string& name, const std::string& help)
       -> decltype(builder.Register(std::declval<prometheus::Registry&>())) {
@@ -130,10 +87,6 @@ class Metrics::Families : public prometheus::Collectable {
 
   Counter& DefineCounter(const std::string& name, const std::string& help) {
     return Define(prometheus::BuildCounter(), name, help).Add({});
-  }
-
-  Gauge& DefineGauge(const std::string& name, const std::string& help) {
-    return Define(prometheus::BuildGauge(), name, help).Add({});
   }
 
   std::vector<Counter*> DefineFormats() {
@@ -153,8 +106,6 @@ class Metrics::Families : public prometheus::Collectable {
         {25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5}};
   }
 
-  const std::function<ServerState()> read_state_;
-  mutable std::mutex collect_mutex_;  // Keeps two scrapes from raising a counter twice.
   prometheus::Registry registry_;
 
   Counter& events_ = DefineCounter("events_total", "Events scored.");
@@ -186,36 +137,6 @@ class Metrics::Families : public prometheus::Collectable {
   BulkHistogram scores_{Define(prometheus::BuildHistogram(), "score", "Scores given."),
                         {},
                         {0.001, 0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999}};
-
-  Gauge& queue_depth_ = DefineGauge("queue_events", "Events waiting or being scored.");
-  Gauge& sources_ = DefineGauge("sources", "Live sources that have a history.");
-  Gauge& version_ = DefineGauge("model_version", "The live model's version.");
-  Gauge& threshold_ = DefineGauge("model_threshold", "The score from which an event alerts.");
-  Gauge& novelty_threshold_ =
-      DefineGauge("novelty_threshold", "The novelty from which an event alerts.");
-  Gauge& drift_ = DefineGauge(
-      "drift_ratio",
-      "Share of recent events with a novelty over 0.99; about 0.01 if nothing has changed.");
-  Gauge& survey_progress_ =
-      DefineGauge("normal_learning_progress_ratio",
-                  "How far learning what is normal has got; 1 if it is not under way.");
-  prometheus::Family<Gauge>& sparsity_ =
-      Define(prometheus::BuildGauge(), "model_sparsity_ratio",
-             "Share of the live model's weights that is pruned.");
-
-  Gauge& recent_events_ =
-      DefineGauge("journal_recent_events", "Events in memory that feedback can name by id.");
-  Gauge& alert_bytes_ = DefineGauge("journal_alert_bytes", "Size of the alerts on disk.");
-  prometheus::Family<Counter>& journal_alerts_ =
-      Define(prometheus::BuildCounter(), "journal_alerts_total",
-             "Alerts written to disk, or dropped because too many were waiting for it.");
-  Counter& journal_failures_ =
-      DefineCounter("journal_failed_writes_total", "Failed attempts to store or delete alerts.");
-
-  prometheus::Family<Counter>& shadow_events_ =
-      Define(prometheus::BuildCounter(), "shadow_events_total",
-             "Events sampled for shadow scoring, by what came of them.");
-  Gauge& shadow_version_ = DefineGauge("shadow_version", "The shadow version, or 0 if none runs.");
 };
 
 void BatchReport::Clear() {
@@ -227,8 +148,7 @@ void BatchReport::Clear() {
   total_seconds.clear();
 }
 
-Metrics::Metrics(std::function<ServerState()> read_state)
-    : families_(std::make_shared<Families>(std::move(read_state))) {}
+Metrics::Metrics() : families_(std::make_shared<Families>()) {}
 
 void Metrics::CountBatch(const BatchReport& report) { families_->CountBatch(report); }
 

@@ -1,19 +1,12 @@
 #ifndef SPARSECORE_SERVER_METRICS_METRICS_H_
 #define SPARSECORE_SERVER_METRICS_METRICS_H_
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "engine/events/event_format.h"
-#include "engine/model/thresholds.h"
-#include "proto/version.pb.h"
-#include "server/journal/event_journal.h"
-#include "server/shadow/shadow_counts.h"
 
 namespace prometheus {
 class Collectable;
@@ -39,23 +32,11 @@ struct BatchReport {
   void Clear();
 };
 
-// What is read when Prometheus asks, rather than counted on the way.
-struct ServerState {
-  v1::ModelVersion live;
-  Thresholds thresholds;
-  double drift = 0;
-  double survey_progress = 1;
-  size_t queued_events = 0;
-  size_t sources = 0;
-  JournalStats journal;
-  ShadowCounts shadow;
-  uint32_t shadow_version = 0;
-};
-
-// Every metric of the server; docs/operations.md describes them. Thread-safe.
+// What is counted on the way; docs/operations.md describes it. The rest goes on a MetricPage.
+// Thread-safe.
 class Metrics {
  public:
-  explicit Metrics(std::function<ServerState()> read_state);
+  Metrics();
 
   void CountBatch(const BatchReport& report);
 

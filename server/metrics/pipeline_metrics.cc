@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "server/intake/ways_in.h"
-#include "server/metrics/metric_page.h"
 #include "server/rpc/findings_service.h"
 
 namespace sparsecore {
@@ -77,12 +76,10 @@ void AddAccessMetrics(const AccessControl& access, MetricPage& page) {
 
 }  // namespace
 
-std::shared_ptr<prometheus::Collectable> PipelineMetrics(const PipelineParts& parts) {
-  return CollectPage([parts](MetricPage& page) {
-    AddWayInMetrics(parts, page);
-    AddFindingMetrics(parts, page);
-    AddAccessMetrics(parts.access, page);
-  });
+void AddPipelineMetrics(const PipelineParts& parts, MetricPage& page) {
+  AddWayInMetrics(parts, page);
+  AddFindingMetrics(parts, page);
+  AddAccessMetrics(parts.access, page);
 }
 
 }  // namespace sparsecore

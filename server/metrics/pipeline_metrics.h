@@ -1,11 +1,7 @@
 #ifndef SPARSECORE_SERVER_METRICS_PIPELINE_METRICS_H_
 #define SPARSECORE_SERVER_METRICS_PIPELINE_METRICS_H_
 
-#include <memory>
-
-namespace prometheus {
-class Collectable;
-}  // namespace prometheus
+#include "server/metrics/metric_page.h"
 
 namespace sparsecore {
 
@@ -23,9 +19,8 @@ struct PipelineParts {
   const AccessControl& access;
 };
 
-// The metrics of the ways in, the ways out and access; docs/pipelines.md and docs/access.md
-// describe them. They are read from `parts` whenever Prometheus asks.
-std::shared_ptr<prometheus::Collectable> PipelineMetrics(const PipelineParts& parts);
+// Of the ways in, the ways out and access; docs/pipelines.md and docs/access.md describe them.
+void AddPipelineMetrics(const PipelineParts& parts, MetricPage& page);
 
 }  // namespace sparsecore
 

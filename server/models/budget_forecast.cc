@@ -45,6 +45,9 @@ absl::Status BudgetForecast::WorkOut(const v1::ModelVersion& info, v1::BudgetRep
                            : 1e6 * model.normal_logits.ShareAt(LogOdds(thresholds.score)));
     report.set_extrapolated(model.budget.total &&
                             report.score_false_alerts() < 1e6 * model.normal_logits.shares.back());
+  } else if (!model.baseline.empty()) {
+    report.set_extrapolated(model.budget.total && report.novelty_false_alerts() <
+                                                      1e6 * model.baseline.all_kinds.shares.back());
   }
   SC_ASSIGN_OR_RETURN(const StoredMemory stored, ReadMemory(registry_.database(), info.version()));
   Selection attacks = SelectAll(stored.memory.guard);

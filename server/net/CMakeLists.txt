@@ -1,6 +1,6 @@
 sparsecore_library(sparsecore_net
   SOURCES
-    ../rpc/address.cc connection_gate.cc sockets.cc subnet.cc syslog_inbox.cc syslog_listener.cc
+    address.cc connection_gate.cc sockets.cc subnet.cc syslog_inbox.cc syslog_listener.cc
     syslog_sender.cc tls_files.cc
   PUBLIC sparsecore_text absl::time
   PRIVATE sparsecore_events OpenSSL::SSL PkgConfig::re2)

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 namespace sparsecore {
 

@@ -12,7 +12,7 @@
 #include "asio/io_context.hpp"
 #include "asio/ip/tcp.hpp"
 #include "asio/ip/udp.hpp"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 namespace sparsecore {
 

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/net/address.h"
 #include "server/net/connection_gate.h"
 #include "server/net/subnet.h"
 #include "server/net/tls_files.h"
-#include "server/rpc/address.h"
 
 namespace sparsecore {
 

@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "server/net/address.h"
 #include "server/net/tls_files.h"
-#include "server/rpc/address.h"
 
 namespace sparsecore {
 

@@ -4,7 +4,7 @@
 #include "absl/strings/match.h"
 #include "grpc/grpc_security_constants.h"
 #include "server/access/access_control.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 #include "server/rpc/rpc_status.h"
 
 namespace sparsecore {

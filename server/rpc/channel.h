@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/net/address.h"
 #include "server/net/tls_files.h"
-#include "server/rpc/address.h"
 
 namespace grpc {
 class Channel;

@@ -72,7 +72,7 @@ void ScoringWorker::JournalResults() {
                               .alert = results[index]->alert()};
     if (results[index]->alert()) scored_.SetResult(index, results[index]->SerializeAsString());
     if (results[index]->model_version() == 0) {
-      results[index]->set_learning_progress(context_.surveyor.progress());
+      results[index]->set_learning_progress(context_.sampler.progress());
     }
   }
   context_.journal.Add(scored_);
@@ -81,7 +81,7 @@ void ScoringWorker::JournalResults() {
   }
   if (context_.findings != nullptr) context_.findings->Offer(scored_, envelopes_);
   context_.shadow.Offer(scored_);
-  context_.surveyor.Offer(scored_);
+  context_.sampler.Offer(scored_);
 }
 
 void ScoringWorker::CountResults(absl::Time now) {

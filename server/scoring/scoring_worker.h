@@ -17,7 +17,7 @@
 #include "server/scoring/batch_scorer.h"
 #include "server/scoring/scoring_queue.h"
 #include "server/shadow/shadow_scorer.h"
-#include "server/survey/surveyor.h"
+#include "server/survey/traffic_sampler.h"
 
 namespace sparsecore {
 
@@ -30,7 +30,7 @@ struct ScoringContext {
   History& scoped_history;
   EventJournal& journal;
   ShadowScorer& shadow;
-  TrafficSampler& surveyor;
+  TrafficSampler& sampler;
   TrafficMeter& traffic;
   Metrics& metrics;
   std::function<absl::Time()> clock;

@@ -7,7 +7,7 @@
 #include "engine/base/status.h"
 #include "server/models/model_registry.h"
 #include "server/store/transaction.h"
-#include "server/text/text.h"
+#include "server/text/outage_log.h"
 #include "server/training/job_runner.h"
 #include "server/training/job_state.h"
 #include "spdlog/spdlog.h"
@@ -117,13 +117,10 @@ v1::Survey Surveyor::Describe() const {
 
 void Surveyor::Work() {
   std::unique_lock lock(control_mutex_);
-  bool failing = false;
+  OutageLog outage("learning what is normal");
   while (!stopping_) {
     wake_.wait_for(lock, std::chrono::seconds(1), [this] { return stopping_; });
-    const absl::Status status = !stopping_ ? Tick() : sampling_ ? SaveProgress() : absl::OkStatus();
-    if (!std::exchange(failing, !status.ok()) && failing) {
-      spdlog::warn("can't go on learning what is normal: {}", Printable(status.message()));
-    }
+    outage.Note(!stopping_ ? Tick() : sampling_ ? SaveProgress() : absl::OkStatus());
   }
 }
 

@@ -34,6 +34,14 @@ LearnOptions LearnOptionsFor(const v1::JobOptions& job, const RoundOptions& roun
   return options;
 }
 
+void KeepRecipe(const v1::Training& training, LearnOptions& options) {
+  options.structured = training.structured();
+  if (training.schedule() == Name(Schedule::kLinear)) options.schedule = Schedule::kLinear;
+  for (const Defence defence : {Defence::kNone, Defence::kNoise, Defence::kSmoothing}) {
+    if (training.defence() == Name(defence)) options.defence = defence;
+  }
+}
+
 absl::StatusOr<std::vector<Example>> ReadFeedback(Database& database, const IdSet& ids) {
   const FeedbackStore store(database);
   std::vector<Example> examples;
@@ -65,7 +73,7 @@ absl::StatusOr<JobResult> TrainHere(ModelRegistry& registry, const Round& round,
       std::ssize(events) + (job.full() ? std::ssize(stored.memory.replay) : 0);
 
   LearnOptions learning = LearnOptionsFor(job, options);
-  learning.structured = parent.training().structured();
+  KeepRecipe(parent.training(), learning);
   const Learner& learner = job.full() ? options.retrain : options.learn;
   SC_ASSIGN_OR_RETURN(Candidate candidate,
                       job.from_survey()

@@ -92,6 +92,16 @@ TEST_F(DetectionTest, ABudgetHoldsAtOnceAndAfterASwapAndARestart) {
             Json::parse(Output({"models", "show", "--store", store_}))["threshold"]);
 }
 
+TEST_F(DetectionTest, ABudgetTooSmallToCheckSaysSoWithNoLabelsToo) {
+  const std::string store = dir_.Path("unlabelled");
+  Output({"train",
+          dir_.Write("normal", Output({"simulate", "--events", "3000", "--attack-rate", "0"})),
+          "--store", store});
+  EXPECT_EQ(Json::parse(Output({"budget", "set", "1", "--store", store}))["extrapolated"], true);
+  EXPECT_EQ(Json::parse(Output({"budget", "set", "50000", "--store", store}))["extrapolated"],
+            false);
+}
+
 TEST_F(DetectionTest, ANewKindOfLogReportsItselfOnceAndShowsAsDrift) {
   const ServerProcess server(store_);
   Output({"score", dir_.Write("usual", Output({"simulate", "--events", "2000", "--seed", "9"})),

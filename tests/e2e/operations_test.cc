@@ -37,6 +37,19 @@ TEST(DemoTest, CleansUpWhenInterruptedAndSaysIfItHasNowhereToWork) {
 
 using BackupCommandTest = ProductTest;
 
+TEST_F(BackupCommandTest, WithNoServerItDeletesOnlyWhenTold) {
+  const std::string backups = dir_.Path("backups");
+  const auto kept = [&] {
+    return Json::parse(Output({"backup", "list", "--backup-dir", backups})).size();
+  };
+  for (int made = 0; made < 8; ++made) {
+    Output({"backup", "create", "--store", store_, "--backup-dir", backups});
+  }
+  EXPECT_EQ(kept(), 8);
+  Output({"backup", "create", "--store", store_, "--backup-dir", backups, "--keep", "2"});
+  EXPECT_EQ(kept(), 2);
+}
+
 TEST_F(BackupCommandTest, BacksUpWithAndWithoutAServerVerifiesAndRestores) {
   const std::string backups = dir_.Path("backups");
   const std::string restored = dir_.Path("restored");

@@ -146,7 +146,10 @@ TEST_F(BackupTest, ARestoreTakesOnlyANewOrEmptyDirectory) {
   EXPECT_EQ(FilesUnder(dir_.Path("")), files);
   EXPECT_FALSE(std::filesystem::exists(dir_.Path("new")));
 
-  std::filesystem::create_directories(restored_ + "/lost+found");
+  std::filesystem::create_directories(restored_ + "/unfinished-restore");
+  EXPECT_THAT(RestoreBackup(place_, 0, restored_),
+              FailsWith(Code::kFailedPrecondition, "not finished"));
+  std::filesystem::rename(restored_ + "/unfinished-restore", restored_ + "/lost+found");
   EXPECT_OK(RestoreBackup(place_, 0, restored_));
 }
 
@@ -299,12 +302,36 @@ TEST_F(BackupTest, TheScheduleOutlastsARestartAndShowsInTheMetricsAndTheAuditLog
   EXPECT_THAT(outcomes, testing::ElementsAre("ok", "failed", "ok"));
 }
 
+TEST_F(BackupTest, BackupsThatAreFoundDamagedOrGoneLeaveTheMetrics) {
+  ASSERT_NO_FATAL_FAILURE(Start());
+  v1::Backups::Stub stub(DirectChannel(server_->address().ToString()));
+  ASSERT_OK(BackUpOnline());
+  EXPECT_EQ(std::filesystem::status(place_.path).permissions(), std::filesystem::perms::owner_all);
+  FlipMiddleByte(NewestBlob(place_.path + "/shared_checksum"));
+  ASSERT_OK(CallUnary(stub, &v1::Backups::Stub::VerifyBackups));
+  ASSERT_OK(CallUnary(stub, &v1::Backups::Stub::ListBackups));
+  EXPECT_EQ(Metric("backups"), 0);
+  EXPECT_EQ(Metric("backup_last_success_timestamp_seconds"), 0);
+
+  std::filesystem::remove_all(place_.path);
+  ASSERT_OK(BackUpOnline());
+  EXPECT_EQ(Metric("backups"), 1);
+  std::filesystem::remove_all(place_.path);
+  ASSERT_OK(CallUnary(stub, &v1::Backups::Stub::ListBackups));
+  EXPECT_EQ(Metric("backups"), 0);
+}
+
 TEST_F(BackupTest, AServerScoresWhateverIsWrongWithItsBackups) {
   options_.backups.directory = dir_.Write("a-file", "");
   ASSERT_NO_FATAL_FAILURE(Start());
   EXPECT_TRUE(Reaches("backup_failures_total", 1));
   EXPECT_EQ(Metric("backup_last_success_timestamp_seconds"), 0);
   EXPECT_EQ(ScoreOne().model_version(), 1);
+
+  server_.reset();
+  options_.backups.directory = store_ + "/backups";
+  ASSERT_NO_FATAL_FAILURE(Start());
+  EXPECT_TRUE(Reaches("backup_failures_total", 1));
 
   server_.reset();
   options_.backups = {};

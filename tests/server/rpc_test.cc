@@ -3,7 +3,7 @@
 #include "server/access/access_control.h"
 #include "server/findings/finding_log.h"
 #include "server/journal/event_journal.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 #include "server/rpc/admin_service.h"
 #include "server/training/job_runner.h"
 #include "tests/support/status_matchers.h"

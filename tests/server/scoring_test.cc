@@ -7,6 +7,7 @@
 #include "engine/base/random.h"
 #include "server/scoring/scoring_worker.h"
 #include "server/scoring/wire_event.h"
+#include "server/survey/surveyor.h"
 #include "server/training/job_runner.h"
 #include "tests/support/fake_model.h"
 #include "tests/support/status_matchers.h"
@@ -83,7 +84,7 @@ class ScoringTest : public testing::Test {
   LiveModel model_;
   History live_history_;
   History scoped_history_;
-  Metrics metrics_{[] { return ServerState(); }};
+  Metrics metrics_;
   const TempDir dir_;
   const std::unique_ptr<ModelRegistry> registry_ =
       ModelRegistry::Open({.store = dir_.Path("store"), .mode = Database::Mode::kCreate}).value();

@@ -79,10 +79,11 @@ absl::StatusOr<Candidate> Retrain(const Model& live, const Memory& memory,
   const TrainOptions training{
       .dense = MeasureSparsity(live.weights).overall == 0,
       .structured = options.structured,
+      .schedule = options.schedule,
       .seed = options.seed,
       .threads = options.threads,
       .budget = live.budget,
-      .defence = live.neighbours.empty() ? Defence::kPadding : Defence::kSmoothing};
+      .defence = live.neighbours.empty() ? options.defence : Defence::kSmoothing};
   std::deque<Example> borrowers;
   const Selection lessons = WithBorrowedHistories(trial.Lessons(), borrowers, trial.random());
   SC_ASSIGN_OR_RETURN(Trained trained,

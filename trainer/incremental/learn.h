@@ -12,6 +12,8 @@
 #include "trainer/data/example.h"
 #include "trainer/gate/gate.h"
 #include "trainer/progress.h"
+#include "trainer/recipe.h"
+#include "trainer/sparsify/timetable.h"
 
 namespace sparsecore {
 
@@ -19,7 +21,10 @@ struct LearnOptions {
   uint64_t seed = 1;
   int threads = 0;  // 0 uses every core. The others inherit the caller's priority.
   GateLimits gate;
-  bool structured = false;  // As in TrainOptions, for a round that trains afresh.
+  // These three are as in TrainOptions, for a round that trains afresh.
+  bool structured = false;
+  Schedule schedule = Schedule::kCubic;
+  Defence defence = Defence::kPadding;  // A model that smooths goes on doing so.
 };
 
 // Where a candidate differs from its parent. Every other live weight keeps every bit.

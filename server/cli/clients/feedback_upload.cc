@@ -6,6 +6,8 @@
 #include "engine/events/event_parser.h"
 #include "engine/events/values/label.h"
 #include "server/cli/output/console.h"
+#include "server/cli/output/input_notes.h"
+#include "server/cli/output/words.h"
 #include "server/models/version_info.h"
 #include "server/scoring/wire_event.h"
 #include "server/text/text.h"

@@ -11,7 +11,7 @@
 #include "engine/events/record.h"
 #include "proto/scoring.pb.h"
 #include "server/cli/clients/channel.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 namespace sparsecore {
 

@@ -2,11 +2,12 @@
 
 #include "absl/algorithm/container.h"
 #include "proto/backup.grpc.pb.h"
+#include "server/backup/backup_keeper.h"
 #include "server/backup/restore.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
 #include "server/cli/output/report.h"
-#include "server/cli/upkeep_flags.h"
+#include "server/cli/output/words.h"
 #include "server/rpc/unary_call.h"
 
 namespace sparsecore {
@@ -17,7 +18,8 @@ using BackupStub = v1::Backups::Stub;
 struct BackupFlags {
   StoreOrServer target;
   BackupPlace place;
-  uint32_t keep = BackupOptions().keep;
+  // Not a server's default, which may be lower than what this directory's server keeps.
+  std::optional<uint32_t> keep;
   uint32_t id = 0;
   bool json = false;
 };
@@ -36,7 +38,7 @@ absl::StatusOr<v1::Backup> CreateBackup(const BackupFlags& flags) {
   // A writer's files come and go under a read-only view, so this has to hold the store.
   SC_ASSIGN_OR_RETURN(const auto database,
                       Database::Open(flags.target.store, Database::Mode::kReadWrite));
-  return BackupDirectory::Add(flags.place, *database, flags.keep, absl::Now());
+  return BackupDirectory::Add(flags.place, *database, flags.keep.value_or(UINT32_MAX), absl::Now());
 }
 
 absl::StatusOr<v1::BackupList> ListBackups(const BackupFlags& flags) {
@@ -69,9 +71,9 @@ absl::Status RunVerifyBackups(const BackupFlags& flags) {
   const auto damaged = absl::c_count_if(
       list.backups(), [](const v1::Backup& backup) { return !backup.damage().empty(); });
   if (damaged == 0) return printed;
-  return absl::DataLossError(absl::StrCat("found damage in ", damaged, " of ",
-                                          Counted(list.backups_size(), "backup"),
-                                          "; check that disk, and take a new backup"));
+  return absl::DataLossError(absl::StrCat(
+      "found damage in ", damaged, " of ", Counted(list.backups_size(), "backup"),
+      "; check that disk, and take a new backup, in a new directory if that is refused"));
 }
 
 absl::Status RunRestoreBackup(const BackupFlags& flags) {
@@ -82,7 +84,7 @@ absl::Status RunRestoreBackup(const BackupFlags& flags) {
 
 BackupFlags& AddBackupAction(Command& command, absl::Status (*run)(const BackupFlags&)) {
   BackupFlags& flags = command.Runs(run);
-  AddDirectoryFlag(command, "--backup-dir", flags.place.path, "The directory of backups");
+  command.Path("--backup-dir", flags.place.path, "The directory of backups", "DIR");
   AddJsonFlag(command, flags.json);
   return flags;
 }
@@ -107,8 +109,8 @@ void AddBackupCommand(Command program) {
   Command create = backup.Add("create", "Take a backup; a server uses its own directory", example);
   BackupFlags& creating = AddBackupAction(create, RunCreateBackup);
   AddTargetFlags(create, creating.target);
-  create.Number("--keep", creating.keep, uint32_t{1}, kMaxKeptBackups,
-                "With --store: how many of the newest to keep");
+  create.Number("--keep", creating.keep, uint32_t{1}, BackupOptions::kMostKept,
+                "With --store: how many of the newest to keep. Default: all");
   create.Needs("--store", "--backup-dir");
   create.Exclude("--backup-dir", "--server");
   create.Exclude("--keep", "--server");

@@ -7,6 +7,7 @@
 #include "server/cli/demo/plant_traffic.h"
 #include "server/cli/demo/scratch_process.h"
 #include "server/cli/output/console.h"
+#include "server/cli/output/words.h"
 #include "server/server.h"
 
 namespace sparsecore {

@@ -10,9 +10,12 @@
 #include "server/cli/eval/file_evaluation.h"
 #include "server/cli/eval/html_report.h"
 #include "server/cli/output/backend_notes.h"
+#include "server/cli/output/evaluation_output.h"
+#include "server/cli/output/input_notes.h"
 #include "server/cli/output/json.h"
 #include "server/cli/output/report.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 #include "server/models/model_registry.h"
 #include "server/models/version_info.h"
 #include "trainer/data/selection.h"
@@ -35,7 +38,7 @@ std::string EvalJson(uint32_t version, const FileEvaluation& evaluation) {
                {"recall_at_100_per_million", RecallAt(evaluation.curve, 100)},
                {"recall_at_1000_per_million", RecallAt(evaluation.curve, 1000)},
                {"precision_at_plant_rate", evaluation.PrecisionAtAPlant()}};
-  json.update(AsJson(ToProto(evaluation.figures)));
+  json.update(EvaluationJson(ToProto(evaluation.figures)));
   if (const std::optional<Evasion>& evasion = evaluation.evasion) {
     json["evasion"] = {{"attacks_tried", evasion->hidden_by_padding.events},
                        {"hidden_by_padding", evasion->hidden_by_padding.share()},
@@ -118,7 +121,7 @@ void AddEvalCommand(Command program) {
   AddStoreFlag(command, flags.registry.store);
   AddBackendFlag(command, flags.registry.backend);
   command.Switch("--evasion", flags.evasion, "Try to hide caught attacks by padding and nudging");
-  command.Text("--report", "FILE.html", flags.report, "Also write a page with charts and mistakes");
+  command.Path("--report", flags.report, "Also write a page with charts and mistakes", "FILE.html");
   AddJsonFlag(command, flags.json);
 }
 

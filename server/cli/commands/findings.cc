@@ -5,6 +5,7 @@
 #include "server/cli/commands/commands.h"
 #include "server/cli/commands/findings_command.h"
 #include "server/cli/output/report.h"
+#include "server/cli/output/words.h"
 #include "server/rpc/rpc_status.h"
 
 namespace sparsecore {

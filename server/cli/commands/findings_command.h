@@ -13,7 +13,7 @@ namespace sparsecore {
 // For commands of the Findings service, which only a running server has.
 struct FindingsTarget {
   void AddFlags(Command& command) {
-    AddListenFlag(command, "--server", server, "A running server");
+    AddAddressFlag(command, "--server", server, "A running server");
     AddChannelFlags(command, channel);
     AddJsonFlag(command, json);
   }

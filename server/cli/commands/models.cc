@@ -6,6 +6,7 @@
 
 #include "server/cli/commands/admin_command.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/output/words.h"
 #include "server/models/model_file.h"
 
 namespace sparsecore {

@@ -3,7 +3,8 @@
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
 #include "server/cli/output/console.h"
-#include "server/cli/output/json_output.h"
+#include "server/cli/output/input_notes.h"
+#include "server/cli/output/json.h"
 #include "server/text/text.h"
 
 namespace sparsecore {

@@ -6,6 +6,7 @@
 #include "server/cli/clients/score_client.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/common_flags.h"
+#include "server/cli/output/input_notes.h"
 #include "server/cli/output/report.h"
 #include "server/cli/output/score_output.h"
 #include "server/cli/output/score_summary.h"

@@ -15,6 +15,7 @@
 #include "server/cli/output/console.h"
 #include "server/cli/output/json.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 #include "server/cli/selftest/agreement.h"
 #include "server/cli/selftest/call_timing.h"
 #include "server/cli/selftest/subject.h"

@@ -5,9 +5,7 @@
 #include "engine/base/status.h"
 #include "grpc/support/log.h"
 #include "server/cli/commands/commands.h"
-#include "server/cli/common_flags.h"
-#include "server/cli/pipeline_flags.h"
-#include "server/cli/upkeep_flags.h"
+#include "server/cli/serve_flags.h"
 #include "server/server.h"
 #include "server/text/text.h"
 #include "spdlog/sinks/stdout_sinks.h"
@@ -76,44 +74,7 @@ void AddServeCommand(Command program) {
                                 "sparsecore serve --store models --listen 127.0.0.1:50051");
   ServerOptions& options = command.Runs(RunServe);
   options.registry.mode = Database::Mode::kCreate;
-  command.ConfigFile("--config", "Settings in TOML, named as these flags are; flags win");
-  AddStoreFlag(command, options.registry.store);
-  AddListenFlag(command, "--listen", options.listen, "For gRPC; port 0 picks a free one");
-  AddListenFlag(command, "--metrics-listen", options.metrics_listen, "For Prometheus");
-  AddFollowFlags(command, options);
-  AddWayInFlags(command, options);
-  AddFindingsFlags(command, options.findings);
-  AddAccessFlags(command, options.access);
-  AddBackupFlags(command, options.backups);
-  AddSourceWatchFlags(command, options.sources);
-  AddBackendFlag(command, options.registry.backend);
-  command.Number("--threads", options.threads, 1, 1024, "For scoring. Default: every core");
-  command.Number("--max-queue-events", options.queue.max_events, size_t{1}, size_t{100'000'000},
-                 "Calls are refused while this many events wait");
-  command.Number("--max-sources", options.max_sources, size_t{1}, size_t{100'000'000},
-                 "How many sources keep a history");
-  command.Number("--alert-days", options.journal.alert_days, 0.0, 36'500.0,
-                 "How long alerts stay on disk, for feedback by id");
-  command.Number("--alert-megabytes", options.journal.alert_megabytes, 0.0, 1e7,
-                 "The most that they may take there");
-  command.Number("--recent-megabytes", options.journal.recent_megabytes, 0.0, 65'536.0,
-                 "Memory for the latest events, for feedback by id");
-
-  RunnerOptions& jobs = options.jobs;
-  command.Number("--train-threads", jobs.round.threads, 1, 1024,
-                 "For jobs. Default: one fewer than the cores");
-  command.Number("--learn-after", jobs.start_after, size_t{1}, size_t{1'000'000},
-                 "Start a job once this much feedback is pending. Default: never");
-  command.Switch("--require-approval", jobs.needs_approval,
-                 "A candidate that passes waits for `models approve`");
-  AddGateFlags(command, jobs.round.gate);
-  command.Number("--keep-versions", options.registry.keep_versions, uint32_t{1}, uint32_t{1000},
-                 "How many of the newest to keep. Default: as last set, or 10");
-
-  AddPeriodFlag(
-      command, "--learn-normal-for", options.learn_normal_for,
-      "With no model yet: how long to learn from the traffic, read as the next flags say");
-  AddParserFlags(command, options.registry.blank_parser);
+  AddServeFlags(command, options);
 }
 
 }  // namespace sparsecore

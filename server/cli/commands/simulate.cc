@@ -7,12 +7,20 @@
 #include "engine/base/status.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/output/console.h"
-#include "server/cli/output/json_output.h"
+#include "server/cli/output/json.h"
 #include "server/cli/output/table.h"
 #include "simulator/plant.h"
 
 namespace sparsecore {
 namespace {
+
+std::string AttacksJson(std::span<const AttackInfo> attacks) {
+  Json json = Json::array();
+  for (const auto& [name, description] : attacks) {
+    json.push_back({{"name", std::string(name)}, {"description", std::string(description)}});
+  }
+  return Dump(json);
+}
 
 struct SimulateFlags {
   PlantOptions plant;
@@ -23,7 +31,7 @@ struct SimulateFlags {
 };
 
 absl::Status ListAttacks() {
-  if (WantsJson(false)) return Print(ToJson(PlantAttacks()) + "\n");
+  if (WantsJson(false)) return Print(AttacksJson(PlantAttacks()) + "\n");
   TableRows rows = {{"attack", "what happens"}};
   for (const AttackInfo& attack : PlantAttacks()) {
     rows.push_back({std::string(attack.name), std::string(attack.description)});

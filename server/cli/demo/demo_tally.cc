@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/cli/output/console.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 
 namespace sparsecore {
 

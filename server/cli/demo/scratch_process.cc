@@ -29,7 +29,7 @@ namespace {
   if (stopped_by == 0 && WIFEXITED(status)) std::_Exit(WEXITSTATUS(status));
 
   const int signal = stopped_by != 0 ? stopped_by : WTERMSIG(status);
-  sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
   std::raise(signal);
   std::_Exit(128 + signal);  // If it is ignored, as it is by a container's first process.
 }
@@ -42,7 +42,7 @@ absl::Status ContinueInScratchDirectory() {
   sigemptyset(&signals);
   for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&signals, signal);
   std::signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_BLOCK, &signals, &before);
+  pthread_sigmask(SIG_BLOCK, &signals, &before);
 
   std::error_code error;
   std::string directory = std::filesystem::temp_directory_path(error) / "sparsecore-demo-XXXXXX";
@@ -60,7 +60,7 @@ absl::Status ContinueInScratchDirectory() {
     return failure;
   }
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  sigprocmask(SIG_SETMASK, &before, nullptr);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (chdir(directory.c_str()) == 0) return absl::OkStatus();
   return absl::ErrnoToStatus(errno, absl::StrCat("can't enter ", directory));
 }

@@ -12,6 +12,7 @@
 #include "engine/model/forward.h"
 #include "server/cli/eval/svg_chart.h"
 #include "server/cli/output/console.h"
+#include "server/cli/output/words.h"
 #include "server/text/explanation.h"
 #include "server/text/text.h"
 

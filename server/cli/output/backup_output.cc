@@ -4,6 +4,7 @@
 #include "proto/backup.pb.h"
 #include "server/cli/output/console.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 #include "server/text/json.h"
 #include "server/text/timestamps.h"
 

@@ -9,7 +9,7 @@ class Backup;
 class BackupList;
 }  // namespace v1
 
-// Backups, as json_output.h and terminal_output.h give other results.
+// Backups, for Report().
 
 std::string ToJson(const v1::Backup& backup);
 std::string ToText(const v1::Backup& backup);

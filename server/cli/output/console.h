@@ -1,15 +1,10 @@
 #ifndef SPARSECORE_SERVER_CLI_OUTPUT_CONSOLE_H_
 #define SPARSECORE_SERVER_CLI_OUTPUT_CONSOLE_H_
 
-#include <cstdint>
-#include <span>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "engine/events/event_format.h"
-#include "engine/events/parser_settings.h"
-#include "engine/events/record.h"
 
 namespace sparsecore {
 
@@ -39,27 +34,8 @@ class PrintBuffer {
 // Writes one line to standard error, escaped.
 void Note(absl::string_view line);
 
-// What became of the rows of a file of labelled events. Each is silent about none.
-void NoteUnlabelled(int64_t events);
-void NoteSkippedRows(int64_t rows, std::span<const std::string> first_errors);
-
-// Such as "formats: 900 cef, 100 text". Silent if there were no events.
-void NoteFormats(const FormatCounts& counts);
-
-// Warns if the record's time, read as seconds, may be a spreadsheet's count of days.
-void NoteIfTimeIsInDays(const Record& record, const ParserSettings& settings);
-
 // A terminal gets tables unless `json_flag` is set. A pipe or a file gets JSON.
 bool WantsJson(bool json_flag);
-
-// Such as "1,234,567".
-std::string WithCommas(int64_t number);
-
-// Such as "12.3%", of 0.123.
-std::string PerCent(double share);
-
-// Such as "1 event" or "1,200 events".
-std::string Counted(int64_t number, absl::string_view noun);
 
 }  // namespace sparsecore
 

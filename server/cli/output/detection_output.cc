@@ -8,6 +8,7 @@
 #include "server/cli/output/console.h"
 #include "server/cli/output/json.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 
 namespace sparsecore {
 namespace {

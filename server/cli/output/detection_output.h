@@ -7,7 +7,7 @@
 
 namespace sparsecore {
 
-// The budget and the survey, as json_output.h and terminal_output.h give other results.
+// The budget and the survey, for Report().
 
 std::string ToJson(const v1::BudgetReport& report);
 std::string ToText(const v1::BudgetReport& report);

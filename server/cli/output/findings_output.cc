@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/cli/output/console.h"
 #include "server/cli/output/table.h"
+#include "server/cli/output/words.h"
 #include "server/findings/ecs.h"
 #include "server/findings/mutes.h"
 #include "server/text/explanation.h"

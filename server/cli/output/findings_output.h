@@ -7,7 +7,7 @@
 
 namespace sparsecore {
 
-// Findings and mutes, as json_output.h and terminal_output.h give other results.
+// Findings and mutes, for Report().
 
 std::string ToJson(const v1::WatchFindingsResponse& response);
 std::string ToText(const v1::WatchFindingsResponse& response);

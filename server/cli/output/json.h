@@ -1,7 +1,12 @@
 #ifndef SPARSECORE_SERVER_CLI_OUTPUT_JSON_H_
 #define SPARSECORE_SERVER_CLI_OUTPUT_JSON_H_
 
-#include "proto/version.pb.h"
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "engine/events/event.h"
+#include "google/protobuf/timestamp.pb.h"
 #include "server/text/explanation.h"
 #include "server/text/json.h"
 
@@ -9,7 +14,15 @@ namespace sparsecore {
 
 // What the files that write JSON share.
 
-Json AsJson(const v1::Evaluation& evaluation);
+Json NumberOrNull(uint64_t number);
+Json TimeJson(const google::protobuf::Timestamp& time);
+
+// A name that comes more than once, as an array's elements do, gets an array of its values.
+Json FieldsJson(const Record& fields);
+
+// Each is one line, without the newline.
+std::string EventJson(const Event& event);
+std::string ErrorJson(int64_t line, absl::string_view error);
 
 }  // namespace sparsecore
 

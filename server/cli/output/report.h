@@ -2,16 +2,19 @@
 #define SPARSECORE_SERVER_CLI_OUTPUT_REPORT_H_
 
 #include "absl/status/status.h"
+#include "server/cli/output/alert_output.h"
 #include "server/cli/output/backup_output.h"
 #include "server/cli/output/console.h"
 #include "server/cli/output/detection_output.h"
 #include "server/cli/output/findings_output.h"
-#include "server/cli/output/json_output.h"
-#include "server/cli/output/terminal_output.h"
+#include "server/cli/output/learning_output.h"
+#include "server/cli/output/model_output.h"
 
 namespace sparsecore {
 
-// Prints a command's result in the form that suits where it is going.
+// Prints a command's result in the form that suits where it is going. ToJson() gives one
+// line, whose keys are a promise that docs/cli.md lists. ToText() gives whole lines for people,
+// with users' text escaped, and may change.
 template <typename Message>
 absl::Status Report(const Message& message, bool json_flag) {
   return Print(WantsJson(json_flag) ? ToJson(message) + "\n" : ToText(message));

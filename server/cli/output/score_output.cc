@@ -3,7 +3,6 @@
 #include "absl/strings/str_format.h"
 #include "fmt/compile.h"
 #include "server/cli/output/json.h"
-#include "server/cli/output/json_output.h"
 #include "server/text/text.h"
 
 namespace sparsecore {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "server/cli/output/console.h"
+#include "server/cli/output/words.h"
 #include "server/scoring/wire_result.h"
 
 namespace sparsecore {

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "engine/events/record.h"
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 namespace sparsecore {
 

@@ -54,6 +54,24 @@ TEST_F(JobsTest, ACandidateThatPassesGoesLiveWithAllThatIsKnownOfIt) {
   EXPECT_THAT(Remembered(1), ElementsAre());
 }
 
+TEST_F(JobsTest, AFullTrainingKeepsItsParentsDefenceAndSchedule) {
+  v1::ModelVersion info;
+  info.mutable_training()->set_defence("none");
+  info.mutable_training()->set_schedule("linear");
+  Train(info);
+  Restart();
+  LearnOptions given;
+  meanwhile_ = [&given](const LearnOptions& options, const ProgressCallback&) {
+    given = options;
+    return absl::OkStatus();
+  };
+  v1::JobOptions full;
+  full.set_full(true);
+  RunJob(full);
+  EXPECT_EQ(given.defence, Defence::kNone);
+  EXPECT_EQ(given.schedule, Schedule::kLinear);
+}
+
 TEST_F(JobsTest, RefusedFeedbackStaysOutOfLaterRoundsUntilItIsGivenAgain) {
   verdict_ = Verdict::Cause::kFalseAlerts;
   const v1::Job refused = Teach("bad");

@@ -1,4 +1,4 @@
-#include "server/rpc/address.h"
+#include "server/net/address.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"

@@ -1,5 +1,5 @@
-#ifndef SPARSECORE_SERVER_RPC_ADDRESS_H_
-#define SPARSECORE_SERVER_RPC_ADDRESS_H_
+#ifndef SPARSECORE_SERVER_NET_ADDRESS_H_
+#define SPARSECORE_SERVER_NET_ADDRESS_H_
 
 #include <string>
 
@@ -32,4 +32,4 @@ std::string PeerHost(absl::string_view peer);
 
 }  // namespace sparsecore
 
-#endif  // SPARSECORE_SERVER_RPC_ADDRESS_H_
+#endif  // SPARSECORE_SERVER_NET_ADDRESS_H_

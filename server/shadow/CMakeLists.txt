@@ -1,1 +1,0 @@
-target_sources(sparsecore_server PRIVATE shadow_scorer.cc)
