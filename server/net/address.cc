@@ -39,6 +39,4 @@ std::string PeerHost(absl::string_view peer) {
   return std::string(absl::StripSuffix(peer.substr(0, peer.rfind(':')), "%5D"));
 }
 
-bool IsLoopbackPeer(absl::string_view peer) { return IsLoopback(PeerHost(peer)); }
-
 }  // namespace sparsecore

@@ -25,9 +25,7 @@ struct Address {
 // `flag` is the one that chooses the address.
 absl::Status ListenError(const Address& address, absl::string_view flag);
 
-// `peer` is as grpc::ServerContext::peer() gives it.
-bool IsLoopbackPeer(absl::string_view peer);
-// Its IP address alone.
+// The IP address in `peer`, which is as grpc::ServerContext::peer() gives it.
 std::string PeerHost(absl::string_view peer);
 
 }  // namespace sparsecore

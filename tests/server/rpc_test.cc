@@ -4,6 +4,7 @@
 #include "server/findings/finding_log.h"
 #include "server/journal/event_journal.h"
 #include "server/net/address.h"
+#include "server/net/subnet.h"
 #include "server/rpc/admin_service.h"
 #include "server/training/job_runner.h"
 #include "tests/support/status_matchers.h"
@@ -24,10 +25,10 @@ TEST(AddressTest, NeedsAHostAndAPort) {
 
 TEST(AddressTest, KnowsLoopbackPeers) {
   for (const char* peer : {"ipv4:127.0.0.1:4000", "ipv4:127.8.0.1:4000", "ipv6:%5B::1%5D:4000"}) {
-    EXPECT_TRUE(IsLoopbackPeer(peer)) << peer;
+    EXPECT_TRUE(IsLoopback(PeerHost(peer))) << peer;
   }
   for (const char* peer : {"", "unknown", "ipv4:192.0.2.127:4000", "ipv6:%5B::10%5D:4000"}) {
-    EXPECT_FALSE(IsLoopbackPeer(peer)) << peer;
+    EXPECT_FALSE(IsLoopback(PeerHost(peer))) << peer;
   }
 }
 

@@ -161,7 +161,7 @@ TEST_F(StoreTest, NeverStartsAfreshOverADamagedStore) {
   CreateWithVersions(1);
   ASSERT_OK(Open(Mode::kReadOnly));
   fs::rename(path_ + "/CURRENT", dir_.Path("CURRENT"));
-  EXPECT_THAT(Open(Mode::kCreate), FailsWith(StatusCode::kDataLoss, "restore it"));
+  EXPECT_THAT(Open(Mode::kCreate), FailsWith(StatusCode::kDataLoss, "restore a backup"));
   fs::rename(dir_.Path("CURRENT"), path_ + "/CURRENT");
   ASSERT_OK(Open(Mode::kReadWrite));
   ExpectWhole(1);
