@@ -140,8 +140,8 @@ class RunningServer final : public Server {
     AddBackendMetrics(backend(), page);
     role_->AddMetrics(page);
     sources_.AddMetrics(options_.registry.clock(), page);
-    if (ways_in_started_)
-      AddPipelineMetrics({grpc_, ways_in_, findings_, watchers_, access_}, page);
+    if (!ways_in_started_) return;
+    AddPipelineMetrics({grpc_, ways_in_, findings_, watchers_, access_}, page);
   }
 
   // Each of these may use those above it.
