@@ -180,7 +180,8 @@ class RunningServer final : public Server {
                  : absl::UnavailableError("the server is starting or stopping");
   };
   std::unique_ptr<prometheus::Exposer> exposer_;
-  FindingsService watchers_{findings_, role_->guard(), options_.registry.clock};
+  FindingsService watchers_{findings_, role_->guard(), options_.registry.clock,
+                            options_.follow.has_value()};
   std::unique_ptr<ScoringService> scoring_;
   GrpcPort grpc_{std::move(parts_.gate), access_.tls(), kMaxRequestBytes};
   WaysIn ways_in_{{context_, [this] { scoring_->Wake(); }}, access_};

@@ -163,6 +163,13 @@ absl::StatusOr<v1::Finding> FindingLog::Find(absl::string_view id) const {
       "itself instead"));
 }
 
+absl::StatusOr<std::string> FindingLog::IdAt(uint64_t sequence) const {
+  if (sequence == 0) return "";
+  SC_ASSIGN_OR_RETURN(const Page page, ReadAfter(sequence - 1, absl::ZeroDuration()));
+  if (page.findings.empty() || page.findings[0].sequence() != sequence) return "";
+  return page.findings[0].id();
+}
+
 uint64_t FindingLog::last() const {
   const std::lock_guard lock(mutex_);
   return last_;

@@ -54,6 +54,9 @@ class FindingLog {
   // NotFound says what to do instead.
   absl::StatusOr<v1::Finding> Find(absl::string_view id) const;
 
+  // Empty if no finding with that sequence is kept.
+  absl::StatusOr<std::string> IdAt(uint64_t sequence) const;
+
   uint64_t last() const;
 
  private:

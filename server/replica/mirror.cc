@@ -39,6 +39,13 @@ Mirror::Mirror(const PrimaryLink& primary, ModelRegistry& registry, Mutes& mutes
       can_score_(registry.live().Pin()->info.version() != 0) {}
 
 absl::Status Mirror::Apply(const v1::ServingSettings& wanted, const std::stop_token& stop) {
+  // A primary that has lost its disk must neither blind the whole plant nor end its mutes.
+  if (const uint32_t live = registry_.live().Pin()->info.version();
+      wanted.version() == 0 && live != 0) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the primary has no model, so version ", live,
+                     " stays live here; restore the primary's store, or let it learn one"));
+  }
   absl::Status muted = mutes_.Replace({wanted.mutes().begin(), wanted.mutes().end()});
   SC_RETURN_IF_ERROR(ApplyModel(wanted, stop));
   can_score_ = true;
@@ -47,13 +54,7 @@ absl::Status Mirror::Apply(const v1::ServingSettings& wanted, const std::stop_to
 
 absl::Status Mirror::ApplyModel(const v1::ServingSettings& wanted, const std::stop_token& stop) {
   const v1::ModelVersion live = registry_.live().Pin()->info;
-  if (wanted.version() == 0) {
-    if (live.version() == 0) return registry_.LoadBlank(FromProto(wanted.input()));
-    // A primary that has lost its disk must not blind the whole plant.
-    return absl::FailedPreconditionError(
-        absl::StrCat("the primary has no model, so version ", live.version(),
-                     " stays live here; restore the primary's store, or let it learn one"));
-  }
+  if (wanted.version() == 0) return registry_.LoadBlank(FromProto(wanted.input()));
   SC_RETURN_IF_ERROR(CheckBudget(wanted.budget()));
   if (IsWanted(live, wanted)) {
     SC_ASSIGN_OR_RETURN(const v1::Budget budget, registry_.store().GetBudget());

@@ -24,14 +24,18 @@ std::string OwnHostName() {
   return ValidUtf8(name.data());
 }
 
-absl::string_view RemedyForPoll(const absl::Status& status) {
-  if (absl::IsUnimplemented(status)) {
-    return "; it is itself a replica, an OTLP port or an older release, so check --follow";
+std::string WithRemedy(const absl::Status& poll) {
+  if (absl::IsUnimplemented(poll)) {
+    return "it is itself a replica, an OTLP port or an older release, so check --follow";
   }
-  if (absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status)) {
-    return "; a replica shows --follow-token-file, or --follow-tls-cert and --follow-tls-key";
+  if (absl::IsUnauthenticated(poll) || absl::IsPermissionDenied(poll)) {
+    return absl::StrCat(
+        poll.message(),
+        "; a replica shows --follow-token-file, or --follow-tls-cert and --follow-tls-key");
   }
-  return "; check that it is running, then --follow and, if it uses TLS, --follow-tls-ca";
+  return absl::StrCat(poll.message(),
+                      "; check that it is running, then --follow and, if it uses TLS, "
+                      "--follow-tls-ca and --follow-tls-server-name");
 }
 
 }  // namespace
@@ -76,7 +80,15 @@ absl::StatusOr<v1::PollResponse> PrimaryLink::Poll(const v1::PollRequest& reques
 
   const std::lock_guard lock(mutex_);
   channel_.reset();
-  return Explain({status.code(), absl::StrCat(status.message(), RemedyForPoll(status))});
+  if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
+    std::exchange(away_, {}).request_stop();
+  }
+  return Explain({status.code(), WithRemedy(status)});
+}
+
+std::stop_token PrimaryLink::until_away() {
+  const std::lock_guard lock(mutex_);
+  return away_.get_token();
 }
 
 absl::StatusOr<PrimaryLink::Fetched> PrimaryLink::FetchModel(uint32_t version,

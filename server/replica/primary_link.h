@@ -41,6 +41,10 @@ class PrimaryLink {
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Channel();
   absl::Status Explain(const absl::Status& status) const;
 
+  // Is stopped by the next Poll() that finds the primary away. Calls that have no short deadline
+  // end with it, since a primary that hangs closes no connection.
+  std::stop_token until_away();
+
   // The answer to a call that only the primary can serve.
   const absl::Status& referral() const { return referral_; }
   bool is_private() const { return options_.is_private(address_); }
@@ -54,8 +58,9 @@ class PrimaryLink {
   const absl::Status referral_ = absl::FailedPreconditionError(
       "this server is a replica; make that call to its primary, with --server " +
       address_.ToString());
-  std::mutex mutex_;  // Guards channel_.
+  std::mutex mutex_;  // Guards what follows.
   std::shared_ptr<grpc::Channel> channel_;
+  std::stop_source away_;
 };
 
 }  // namespace sparsecore

@@ -1,6 +1,8 @@
 #include "server/replica/replica_admin.h"
 
 #include <chrono>
+#include <functional>
+#include <stop_token>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -93,10 +95,14 @@ class ReplicaAdmin final : public AdminService {
   template <typename Request, typename Response>
   using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
 
-  // It has the deadline of the caller's call, and is cancelled with it.
+  using Canceller = std::stop_callback<std::function<void()>>;
+
+  // It has the deadline of the caller's call, and is cancelled with it or when the primary is away.
   struct Onward {
     std::unique_ptr<Stub> stub;
     std::unique_ptr<grpc::ClientContext> context;
+    std::stop_token away;
+    std::unique_ptr<Canceller> canceller;
     bool as_caller = false;  // Otherwise the primary sees the replica's identity.
   };
 
@@ -104,7 +110,10 @@ class ReplicaAdmin final : public AdminService {
 
   absl::StatusOr<Onward> Open(const grpc::ServerContext& caller) {
     SC_ASSIGN_OR_RETURN(const auto channel, primary_.Channel());
-    Onward call = {v1::Admin::NewStub(channel), grpc::ClientContext::FromServerContext(caller)};
+    Onward call = {v1::Admin::NewStub(channel), grpc::ClientContext::FromServerContext(caller),
+                   primary_.until_away()};
+    call.canceller = std::make_unique<Canceller>(
+        call.away, [context = call.context.get()] { context->TryCancel(); });
     const auto& headers = caller.client_metadata();
     const auto token = headers.find("authorization");
     if (token == headers.end()) return call;
@@ -119,6 +128,9 @@ class ReplicaAdmin final : public AdminService {
 
   absl::Status Outcome(const Onward& call, const grpc::Status& finished) const {
     absl::Status status = primary_.Explain(FromGrpc(finished));
+    if (absl::IsCancelled(status) && call.away.stop_requested()) {
+      return primary_.Explain(absl::UnavailableError("it does not answer; try again later"));
+    }
     if (call.as_caller || !absl::IsPermissionDenied(status)) return status;
     return absl::PermissionDeniedError(absl::StrCat(
         status.message(),

@@ -8,24 +8,39 @@
 #include "server/text/timestamps.h"
 
 namespace sparsecore {
+namespace {
+
+absl::StatusOr<uint64_t> PlaceToStart(const FindingLog& log,
+                                      const v1::WatchFindingsRequest& request) {
+  const uint64_t last = log.last();
+  if (!request.has_after()) return last;
+  if (request.after() > last) {
+    if (!request.after_id().empty()) return 0;
+    return absl::OutOfRangeError(absl::StrCat(
+        "this server's findings only go up to ", last, ", so ", request.after(),
+        " is from another store, or from before a restore; start again from 0, or from now"));
+  }
+  SC_ASSIGN_OR_RETURN(const std::string id, log.IdAt(request.after()));
+  const bool reused = !id.empty() && !request.after_id().empty() && id != request.after_id();
+  return reused ? 0 : request.after();
+}
+
+}  // namespace
 
 grpc::Status FindingsService::WatchFindings(grpc::ServerContext* context,
                                             const v1::WatchFindingsRequest* request,
                                             grpc::ServerWriter<v1::WatchFindingsResponse>* writer) {
   return guard_.Run(*context, __func__, Rights::kRead, [&] {
-    const uint64_t last = findings_.log().last();
-    const uint64_t after = request->has_after() ? request->after() : last;
-    if (after > last) {
-      return absl::OutOfRangeError(
-          absl::StrCat("this server's findings only go up to ", last, ", so ", after,
-                       " is from another store; start again from 0, or from now"));
-    }
+    SC_ASSIGN_OR_RETURN(const uint64_t after, PlaceToStart(findings_.log(), *request));
+    SC_ASSIGN_OR_RETURN(const std::string after_id, findings_.log().IdAt(after));
     const absl::Cleanup leave = [this] { --watchers_; };
     if (++watchers_ > kMaxWatchers) {
       return absl::UnavailableError(
           absl::StrCat("the server already has its limit of ", kMaxWatchers, " watchers"));
     }
     context->AddInitialMetadata("after", absl::StrCat(after));
+    context->AddInitialMetadata("after-id-bin", after_id);
+    if (on_replica_) context->AddInitialMetadata("replica", "true");
     writer->SendInitialMetadata();
     return Stream(*context, after, *writer);
   });

@@ -18,8 +18,9 @@ class FindingsService final : public v1::Findings::Service {
  public:
   static constexpr int kMaxWatchers = 64;
 
-  FindingsService(Findings& findings, CallGuard guard, std::function<absl::Time()> clock)
-      : findings_(findings), guard_(guard), clock_(std::move(clock)) {}
+  FindingsService(Findings& findings, CallGuard guard, std::function<absl::Time()> clock,
+                  bool on_replica)
+      : findings_(findings), guard_(guard), clock_(std::move(clock)), on_replica_(on_replica) {}
 
   // Ends each stream with UNAVAILABLE once it has caught up.
   void EndStreams() { ending_ = true; }
@@ -44,6 +45,7 @@ class FindingsService final : public v1::Findings::Service {
   Findings& findings_;
   const CallGuard guard_;
   const std::function<absl::Time()> clock_;
+  const bool on_replica_;
   std::atomic<bool> ending_ = false;
   std::atomic<int> watchers_ = 0;
   std::atomic<uint64_t> sent_ = 0;

@@ -118,10 +118,10 @@ v1::Survey Surveyor::Describe() const {
 void Surveyor::Work() {
   std::unique_lock lock(control_mutex_);
   OutageLog outage("learning what is normal");
-  while (!stopping_) {
-    wake_.wait_for(lock, std::chrono::seconds(1), [this] { return stopping_; });
-    outage.Note(!stopping_ ? Tick() : sampling_ ? SaveProgress() : absl::OkStatus());
+  while (!wake_.wait_for(lock, std::chrono::seconds(1), [this] { return stopping_; })) {
+    outage.Note(Tick());
   }
+  if (sampling_) outage.Note(SaveProgress());
 }
 
 absl::Status Surveyor::Tick() {

@@ -5,12 +5,13 @@ primary:
   scores: false
   config: {findings-file: /scratch/findings.jsonl, require-approval: true, ignore-field: [pid, "a \"b\" <c>"]}
   storage: {className: fast}
+  service: {type: NodePort, annotations: {example/pool: office}}
 replicas: {count: 2, config: {threads: 1}}
 service: {type: LoadBalancer, annotations: {example/pool: plant}}
 syslog: {allow: [192.0.2.0/24], udp: true}
 tls: {extraNames: [sparsecore.example], extraAddresses: [192.0.2.10], clientAuthoritySecret: clients}
 identities:
-  relay: {rights: [score], certificateName: relay}
+  relay: {rights: [score, feedback], certificateName: relay}
 networkPolicy:
   clients: [{ipBlock: {cidr: 192.0.2.0/24}}]
   egress: [{to: [{ipBlock: {cidr: 198.51.100.7/32}}], ports: [{port: 1514}]}]

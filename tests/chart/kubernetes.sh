@@ -190,6 +190,7 @@ same "a restore takes both back" 1 "$(version primary)"
 import
 latest=$(version primary)
 stop primary
+rm -r claims/*/"before-restore-$backup"
 start primary
 same "a restart does not restore again" "$latest" "$(version primary)"
 stop replica primary
@@ -222,9 +223,14 @@ fetch_credentials
 start primary
 import
 start replica
-same "a replica scores for a client certificate" 1 "$(guess 1 | "$sparsecore" score - \
-  --server $replica:50051 --tls-ca issuer.pem --tls-server-name sparsecore.example \
-  --tls-cert relay.pem --tls-key relay.key 2>>calls.log | grep -oP '"model_version":\K\d+')"
+as_relay() {
+  "$sparsecore" "$@" --server $replica:50051 --tls-ca issuer.pem --tls-server-name sparsecore.example \
+    --tls-cert relay.pem --tls-key relay.key 2>>calls.log
+}
+guess 1 | as_relay score - --ids >scored.json
+same "a replica scores for a client certificate" 1 "$(grep -oP '"model_version":\K\d+' scored.json)"
+same "and passes its feedback on" 1 \
+  "$(as_relay feedback add --id "$(grep -oP '"id":"\K[^"]+' scored.json)" --label guess | grep -oP '"added":\K\d+')"
 logger --server $replica --port 5515 --udp --rfc3164 --tag sshd --id=4242 "$(guess 40001)"
 call primary admin findings --after 0 >findings.jsonl &
 expect_finding 40001 "syslog to the replica becomes a finding on the primary"
@@ -236,6 +242,6 @@ fetch_credentials
 start primary
 import
 start replica
-same "both run on the CANN double" 2 "$(grep -liE 'loaded model .* on .*ascend' primary.log replica.log | wc -l)"
+same "both run on the CANN double" 2 "$(grep -liE 'will run on ascend' primary.log replica.log | wc -l)"
 same "the replica scores there" 1 "$(version replica)"
 stop replica primary

@@ -2,7 +2,7 @@
 
 image:
   repository: sparsecore
-  tag: ""  # By default the chart's appVersion.
+  tag: ""  # By default the chart's appVersion. Give each rebuilt image a new one.
   pullPolicy: IfNotPresent
 
 # Keys of `sparsecore serve --config` for every server, such as `backend` or `alert-days`. The chart
@@ -24,6 +24,8 @@ primary:
     limits: {memory: 4Gi}
   # Kubernetes can't change these in a StatefulSet once it is made.
   storage: {size: 10Gi, className: ""}
+  # For administration and for reading findings. Open it up for those who do so from outside.
+  service: {type: ClusterIP, annotations: {}}
 
 replicas:
   count: 0
@@ -42,7 +44,8 @@ otlp:
   enabled: true
 
 syslog:
-  # Syslog has no tokens, so it is off until its senders' networks are named: [192.0.2.0/24].
+  # Syslog has no tokens, so it is off until its senders' IPv4 networks are named, each with its
+  # length: [192.0.2.0/24, 198.51.100.7/32].
   allow: []
   tls: true
   # These two are not encrypted.
@@ -57,6 +60,7 @@ tls:
   extraNames: []
   extraAddresses: []
   # A Secret whose ca.crt signs clients' certificates, for identities with a certificateName.
+  # With it, every sender of syslog over TLS needs such a certificate too.
   clientAuthoritySecret: ""
 
 # Who may call. Each has a token, unless it has a certificateName. The chart adds `replica`.

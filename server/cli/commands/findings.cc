@@ -1,5 +1,7 @@
 #include <limits>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "absl/time/clock.h"
 #include "server/cli/commands/commands.h"
@@ -39,20 +41,13 @@ class FindingsFollower {
     grpc::ClientContext context;
     const auto reader = stub.WatchFindings(&context, request_);
     reader->WaitForInitialMetadata();
-    const auto& headers = context.GetServerInitialMetadata();
-    const auto header = headers.find("after");
-    if (uint64_t after = 0;
-        header != headers.end() &&
-        absl::SimpleAtoi({header->second.data(), header->second.size()}, &after)) {
-      request_.set_after(after);
-      lost_ = false;
-      Note(absl::StrCat("following the findings after number ", after));
-    }
+    NoteStart(context.GetServerInitialMetadata());
     for (v1::WatchFindingsResponse response; reader->Read(&response);) {
       if (const auto missed = static_cast<int64_t>(response.missed()); missed > 0) {
         Note(absl::StrCat("warning: missed ", Counted(missed, "finding"), " no longer kept"));
       }
       request_.set_after(response.finding().sequence());
+      request_.set_after_id(response.finding().id());
       absl::Status printed = Report(response, flags_.target.json);
       if (printed.ok() && ++printed_ != flags_.limit) continue;
       context.TryCancel();
@@ -60,6 +55,25 @@ class FindingsFollower {
       return printed;
     }
     return FromGrpc(reader->Finish());
+  }
+
+  void NoteStart(const std::multimap<grpc::string_ref, grpc::string_ref>& headers) {
+    const auto header = [&](const char* name) {
+      const auto found = headers.find(name);
+      return found == headers.end() ? "" : std::string(found->second.begin(), found->second.end());
+    };
+    uint64_t after = 0;
+    if (!absl::SimpleAtoi(header("after"), &after)) return;
+    if (after < request_.after()) {
+      Note("warning: the store has been restored or replaced, so some findings may come again");
+    }
+    if (headers.contains("replica")) {
+      Note("warning: this replica has only its own findings; its primary has everyone's");
+    }
+    request_.set_after(after);
+    request_.set_after_id(header("after-id-bin"));
+    lost_ = false;
+    Note(absl::StrCat("following the findings after number ", after));
   }
 
   const FindingsFlags& flags_;

@@ -1,5 +1,7 @@
 #include <sys/resource.h>
 
+#include <atomic>
+#include <chrono>
 #include <csignal>
 
 #include "engine/base/status.h"
@@ -14,12 +16,20 @@
 namespace sparsecore {
 namespace {
 
+// gRPC has a line for every failed handshake, so one peer that keeps trying would fill the log.
+void LogForGrpc(gpr_log_func_args* entry) {
+  static std::atomic<std::chrono::steady_clock::time_point> quiet_until;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < quiet_until.load()) return;
+  quiet_until = now + std::chrono::seconds(10);
+  spdlog::warn("gRPC: {}", Printable(entry->message));
+}
+
 void LogToStandardError() {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("sparsecore"));
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
   spdlog::set_level(spdlog::level::info);
-  gpr_set_log_function(
-      [](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", Printable(entry->message)); });
+  gpr_set_log_function(LogForGrpc);
 }
 
 // The usual 1,024 is less than --max-connections, and the store needs some too.

@@ -16,10 +16,11 @@ using testing::HasSubstr;
 // An open WatchFindings call.
 class Watcher {
  public:
-  Watcher(const Server& server, std::optional<uint64_t> after)
+  Watcher(const Server& server, std::optional<uint64_t> after, const std::string& after_id = "")
       : stub_(DirectChannel(server.address().ToString(), SmallWindow())) {
     v1::WatchFindingsRequest request;
     if (after) request.set_after(*after);
+    request.set_after_id(after_id);
     context_.set_deadline(absl::ToChronoTime(absl::Now() + absl::Minutes(2)));
     reader_ = stub_.WatchFindings(&context_, request);
     reader_->WaitForInitialMetadata();
@@ -153,6 +154,27 @@ TEST_F(FindingsTest, AStreamResumesAfterARestartAndIsToldWhatItMissed) {
   EXPECT_EQ(sources, "defg");
   server_.reset();
   EXPECT_THAT(watcher.Next(), FailsWith(StatusCode::kUnavailable, "resume"));
+}
+
+TEST_F(FindingsTest, AReaderSkipsNothingWhenARestoredStoreUsesItsSequencesAgain) {
+  ASSERT_NO_FATAL_FAILURE(Start());
+  ScoreFrom("a");
+  server_.reset();
+  std::filesystem::copy(store_, dir_.Path("copy"), std::filesystem::copy_options::recursive);
+  ASSERT_NO_FATAL_FAILURE(Start());
+  ScoreFrom("lost");
+  const std::string lost = Watcher(*server_, 1).Next().value().finding().id();
+  ScoreFrom("also lost");
+  EXPECT_EQ(Watcher(*server_, 2, lost).Next().value().finding().source(), "also lost");
+
+  options_.registry.store = dir_.Path("copy");
+  ASSERT_NO_FATAL_FAILURE(Restart());
+  EXPECT_EQ(Watcher(*server_, 2, lost).Next().value().finding().source(), "a");
+  ScoreFrom("b");
+  ASSERT_EQ(Watcher(*server_, 1).Next().value().finding().sequence(), 2);
+  Watcher resumed(*server_, 2, lost);
+  EXPECT_EQ(resumed.Next().value().finding().source(), "a");
+  EXPECT_EQ(resumed.Next().value().finding().source(), "b");
 }
 
 TEST_F(FindingsTest, AReaderThatStopsReadingHoldsUpNeitherScoringNorOthers) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/base/hash.h"
+#include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/server_builder.h"
 #include "proto/backup.grpc.pb.h"
 #include "proto/health.pb.h"
@@ -28,6 +29,14 @@ bool IsServing(const Address& address) {
       CallRaw(*DirectChannel(address.ToString()), "/grpc.health.v1.Health/Check", "", context)
           .value());
   return response.status() == grpc::health::v1::HealthCheckResponse::SERVING;
+}
+
+v1::AddMuteRequest PlannedStop() {
+  v1::AddMuteRequest mute;
+  mute.mutable_match()->set_source("plc7");
+  mute.set_reason("planned stop");
+  mute.set_seconds(3600);
+  return mute;
 }
 
 TEST_F(ReplicaTest, EachLiveVersionReachesEveryReplicaAndScoresTheSame) {
@@ -110,11 +119,8 @@ TEST_F(ReplicaTest, TheBudgetAndMutesFollowAndAreKeptOnDisk) {
   ASSERT_LT(threshold, 0.01);
   EXPECT_TRUE(first_.Reaches("model_threshold", threshold));
 
-  v1::AddMuteRequest mute;
-  mute.mutable_match()->set_source("plc7");
-  mute.set_reason("planned stop");
-  mute.set_seconds(3600);
-  ASSERT_OK_AND_ASSIGN(const v1::Mute added, primary_.Call(&v1::Findings::Stub::AddMute, mute));
+  ASSERT_OK_AND_ASSIGN(const v1::Mute added,
+                       primary_.Call(&v1::Findings::Stub::AddMute, PlannedStop()));
   ASSERT_TRUE(first_.Reaches("mutes", 1));
   primary_.Stop();
   first_.Start();
@@ -157,8 +163,9 @@ TEST_F(ReplicaTest, ARestoredPrimaryThatUsesANumberAgainIsFollowedByItsContent) 
   EXPECT_EQ(FreshScores(first_), by_the_new_three);
 }
 
-TEST_F(ReplicaTest, APrimaryThatHasLostItsStoreLeavesTheReplicasTheirModel) {
+TEST_F(ReplicaTest, APrimaryThatHasLostItsStoreLeavesTheReplicasTheirModelAndMutes) {
   StartPrimary();
+  ASSERT_OK(primary_.Call(&v1::Findings::Stub::AddMute, PlannedStop()));
   StartInStep(first_);
   const std::vector<float> by_two = FreshScores(first_);
   primary_.options.registry.store = dir_.Path("new disk");
@@ -167,6 +174,7 @@ TEST_F(ReplicaTest, APrimaryThatHasLostItsStoreLeavesTheReplicasTheirModel) {
   EXPECT_EQ(first_.Metric("replica_current"), 0);
   EXPECT_EQ(primary_.Metric("replicas_behind"), 1);
   EXPECT_EQ(FreshScores(first_), by_two);
+  EXPECT_EQ(first_.Metric("mutes"), 1);
 }
 
 TEST_F(ReplicaTest, AnEmptyPrimaryLearnsWhatIsNormalFromTrafficThatOnlyReplicasGet) {
@@ -278,6 +286,43 @@ TEST_F(ReplicaTest, AModelThatFailsVerificationNeverGoesLiveOrToDisk) {
   ASSERT_TRUE(Eventually([&] { return first_.Metric("replica_sync_failures_total") > failures; }));
   first_.Start();
   EXPECT_EQ(FreshScores(first_), scores);
+  first_.Stop();
+}
+
+// Takes calls, and answers none.
+class HungPrimary {
+ public:
+  HungPrimary() {
+    grpc::ServerBuilder builder;
+    builder.AddListeningPort(OwnLoopbackHost() + ":0", grpc::InsecureServerCredentials(), &port_);
+    builder.RegisterCallbackGenericService(&service_);
+    listener_ = builder.BuildAndStart();
+  }
+
+  Address address() const { return {OwnLoopbackHost(), port_}; }
+
+ private:
+  struct Silence final : grpc::ServerGenericBidiReactor {
+    void OnCancel() override { Finish(grpc::Status::CANCELLED); }
+    void OnDone() override { delete this; }
+  };
+  struct Service final : grpc::CallbackGenericService {
+    Silence* CreateReactor(grpc::GenericCallbackServerContext* /*call*/) override {
+      return new Silence;
+    }
+  };
+
+  int port_ = 0;
+  Service service_;
+  std::unique_ptr<grpc::Server> listener_;
+};
+
+TEST_F(ReplicaTest, ACallThatIsPassedOnToAHungPrimaryEndsAsUnavailable) {
+  const HungPrimary hung;
+  first_.options.follow = hung.address();
+  first_.Start();
+  EXPECT_THAT(first_.Call(&v1::Admin::Stub::ListJobs),
+              FailsWith(absl::StatusCode::kUnavailable, "does not answer"));
   first_.Stop();
 }
 

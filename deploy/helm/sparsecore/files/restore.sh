@@ -4,8 +4,8 @@
 set -eu
 backups=/var/backups/sparsecore
 cd /var/lib/sparsecore
-if [ -d "before-restore-$1" ]; then
-  echo "Backup $1 has been restored before. To repeat that, delete $PWD/before-restore-$1." >&2
+if [ -e "restored-$1" ] || [ -d "before-restore-$1" ]; then
+  echo "Backup $1 has been restored before. To repeat that, delete restored-$1 and before-restore-$1 in $PWD." >&2
 else
   rm -rf "restoring-$1"
   # For the log, since a primary that is down can't be asked.
@@ -15,3 +15,5 @@ else
   mv store "before-restore-$1"
 fi
 if [ -d "restoring-$1" ]; then mv -T "restoring-$1" store; fi
+# It outlasts the store that was kept, so that `helm rollback` to these values undoes nothing.
+touch "restored-$1"

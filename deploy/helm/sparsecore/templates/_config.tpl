@@ -61,7 +61,18 @@ certificate-name = {{ toJson .certificateName }}
 {{ end -}}
 {{- end }}
 
-{{/* `replica` is there with no replicas too, so that adding the first does not restart the primary. */}}
+{{/*
+`replica` is there with no replicas too, so that adding the first does not restart the primary. A
+replica passes a certificate's call on as its own, so it needs what those may do at a replica.
+*/}}
 {{- define "sparsecore.identities" -}}
-{{ merge (dict "replica" (dict "rights" (list "follow"))) (.Values.identities | default dict) | toYaml }}
+{{- $rights := list "follow" -}}
+{{- range .Values.identities -}}
+  {{- if and .certificateName (has "admin" .rights) -}}
+    {{- $rights = concat $rights (list "read" "feedback") -}}
+  {{- else if .certificateName -}}
+    {{- $rights = concat $rights (without .rights "score") -}}
+  {{- end -}}
+{{- end -}}
+{{ merge (dict "replica" (dict "rights" (uniq $rights))) (.Values.identities | default dict) | toYaml }}
 {{- end }}

@@ -28,7 +28,12 @@ spec:
 apiVersion: v1
 kind: Service
 metadata: {{- include "sparsecore.metadata" (list . "-primary") | nindent 2 }}
+  annotations: {{ toJson .Values.primary.service.annotations }}
 spec:
+  type: {{ .Values.primary.service.type }}
+  {{- if ne .Values.primary.service.type "ClusterIP" }}
+  externalTrafficPolicy: Local
+  {{- end }}
   selector: {{- include "sparsecore.selector" . | nindent 4 }}
     app.kubernetes.io/component: primary
   ports:
