@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <atomic>
@@ -40,6 +41,13 @@ void AllowAllOpenFiles() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// Left to itself, the C library raises these limits to the largest block that it has seen freed.
+// Each thread that has ever loaded a model then keeps the room for one.
+void GiveLargeBlocksBack() {
+  mallopt(M_MMAP_THRESHOLD, 256 << 10);
+  mallopt(M_TRIM_THRESHOLD, 1 << 20);
+}
+
 void LogAddresses(const Server& server, const AccessOptions& access) {
   const auto log = [&](const char* what, const std::optional<Address>& address, bool secure) {
     if (!address) return;
@@ -66,6 +74,7 @@ absl::Status RunServe(const ServerOptions& options) {
 
   LogToStandardError();
   AllowAllOpenFiles();
+  GiveLargeBlocksBack();
   SC_ASSIGN_OR_RETURN(auto server, Server::Start(options));
   LogAddresses(*server, options.access);
 
