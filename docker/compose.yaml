@@ -15,7 +15,7 @@ x-sparsecore: &sparsecore
   tmpfs: [/tmp]
 
 services:
-  # Makes the first model, unless the store has one. logic_download is left for you to teach.
+  # Makes the first model, unless the store has one. exfiltration is left for you to teach.
   train:
     <<: *sparsecore
     build: {context: .., dockerfile: docker/Dockerfile}
@@ -24,7 +24,7 @@ services:
     command:
       - >-
         sparsecore models show --store /var/lib/sparsecore/store >/dev/null 2>&1 ||
-        sparsecore simulate --events 40000 --attack-rate 0.05 --exclude logic_download |
+        sparsecore simulate --events 40000 --attack-rate 0.05 --exclude exfiltration |
         sparsecore train - --store /var/lib/sparsecore/store --steps 600
     volumes: ["store:/var/lib/sparsecore"]
 

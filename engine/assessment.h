@@ -22,12 +22,16 @@ struct Assessment {
   // The score counts. It does for an unknown kind too if most of the event's words are known, or a
   // relay's new header would hide every attack behind it.
   bool legible = true;
+  // The log-odds in the score that come from the event's strange values, not from the network.
+  float lift = 0;
 
-  bool IsKnownAttack(const Thresholds& thresholds) const {
+  bool ScoreAlerts(const Thresholds& thresholds) const {
     return legible && score >= thresholds.score;
   }
+  // The score alerts, and not just by its lift.
+  bool IsKnownAttack(const Thresholds& thresholds) const;
   bool Alerts(const Thresholds& thresholds) const {
-    return IsKnownAttack(thresholds) || kind == Kinship::kNew ||
+    return ScoreAlerts(thresholds) || kind == Kinship::kNew ||
            (kind == Kinship::kKnown && novelty >= thresholds.novelty);
   }
 
@@ -42,6 +46,7 @@ struct FirstLook {
   float novelty = 0;
   Kinship kind = Kinship::kKnown;  // Only a History can tell that an unknown one is new.
   bool legible = true;
+  float lift = 0;
   Neighbours::Pull pull;
 };
 

@@ -1,5 +1,6 @@
 sparsecore_library(sparsecore_trainer
   SOURCES
+    curriculum.cc
     data/channel_counts.cc
     data/dataset.cc
     data/example.cc

@@ -20,7 +20,7 @@ Recipe Recipe::For(Preset preset) {
                       .head_width = 256},
             .max_tokens = kMaxTokens,
             .batch = 32,
-            .epochs = 2,
+            .steps_per_root = 8,
             .least_steps = 160,
             .most_steps = 800,
             .rates = {.embedding = 1e-2F, .matrices = 2e-4F, .weight_decay = 0.1F},
@@ -35,14 +35,15 @@ Recipe Recipe::For(Preset preset) {
                     .head_width = 64},
           .max_tokens = 16,
           .batch = 128,
-          .epochs = 3,
+          .steps_per_root = 30,
           .least_steps = 1600,
-          .most_steps = 12'000,
+          .most_steps = 16'000,
           .rates = {.embedding = 5e-3F, .matrices = 1e-2F, .weight_decay = 0.02F}};
 }
 
 int64_t Recipe::StepsFor(size_t events) const {
-  return std::clamp(epochs * static_cast<int64_t>(events / batch), least_steps, most_steps);
+  const auto steps = static_cast<int64_t>(steps_per_root * std::sqrt(events));
+  return std::clamp(steps, least_steps, most_steps);
 }
 
 StepOptions Recipe::StepFor(Defence defence) const {

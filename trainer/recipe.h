@@ -26,7 +26,8 @@ enum class Defence : uint8_t {
 struct Recipe {
   static Recipe For(Preset preset);
 
-  // About `epochs` passes over the data, within the bounds.
+  // In proportion to the root of `events`, within the bounds: a small set needs more passes than a
+  // large one to learn through the noise and the padding.
   int64_t StepsFor(size_t events) const;
 
   StepOptions StepFor(Defence defence) const;
@@ -37,7 +38,7 @@ struct Recipe {
   Shape shape;
   size_t max_tokens = 0;
   size_t batch = 0;
-  int64_t epochs = 0;
+  double steps_per_root = 0;
   int64_t least_steps = 0;
   int64_t most_steps = 0;
   LearningRates rates;

@@ -11,9 +11,9 @@
 #include "engine/base/status.h"
 #include "engine/features/feature_fitter.h"
 #include "engine/model/sparsity.h"
+#include "trainer/curriculum.h"
 #include "trainer/data/channel_counts.h"
 #include "trainer/data/example_reader.h"
-#include "trainer/data/sampler.h"
 #include "trainer/data/selection.h"
 #include "trainer/defence/smoothing.h"
 #include "trainer/evaluation/score_examples.h"
@@ -24,6 +24,10 @@
 
 namespace sparsecore {
 namespace {
+
+// Less than the log-odds that Target::kSmoothing gives a normal event, so strangeness alone can't
+// raise the score of one that the network is sure of to even odds.
+constexpr float kMostLift = 6;
 
 absl::Status CheckEnoughNormal(const Selection& examples) {
   constexpr size_t kNamesShown = 8;
@@ -69,6 +73,7 @@ class TrainingRun {
   absl::StatusOr<Trained> Run(bool remember, const ProgressCallback& report) && {
     model_.baseline = FitBaseline(split_.training, model_.parser);
     if (std::ranges::any_of(split_.training, &Example::is_attack)) {
+      model_.most_lift = kMostLift;
       FitFeatures();
       model_.weights = InitialWeights(recipe_.shape, RowsWorthTraining(), random_);
       SC_RETURN_IF_ERROR(FitWeights(report));
@@ -109,7 +114,7 @@ class TrainingRun {
     Optimiser optimiser(FastKernels(), model_.weights);
     const Disguises disguises(split_.training, model_.parser, random_);
     TrainingStep step(recipe_.StepFor(options_.defence), random_.Next(), pool_, &disguises);
-    Sampler sampler(split_.training, random_.Next());
+    Curriculum curriculum(split_.training, model_, random_.Next());
     // Checked after every stage, so kept to a fraction of a stage's cost.
     const size_t probe_size = std::min<size_t>(timetable_.steps_per_stage() * recipe_.batch, 4096);
     probe_ = BalancedSample(split_.validation, {probe_size * 3 / 4, probe_size / 4}, random_);
@@ -120,10 +125,7 @@ class TrainingRun {
       progress.steps = progress.step + timetable_.steps_left();
       if (!options_.dense) progress.sparsity = MeasureSparsity(model_.weights).overall;
       for (int64_t i = 0; i < timetable_.steps_per_stage(); ++i) {
-        for (Lesson& lesson : batch) {
-          const Example& example = sampler.Next();
-          lesson = {&example, Target::ForLabel(example.is_attack())};
-        }
+        curriculum.Draw(batch);
         const double loss =
             step.Run(batch, recipe_.rates.Times(timetable_.RateFactor(i)), optimiser, model_);
         if (!std::isfinite(loss)) {
@@ -133,6 +135,7 @@ class TrainingRun {
         if (report && !report(progress)) return absl::CancelledError("training was cancelled");
       }
       EndStage(optimiser);
+      if (timetable_.just_settled()) curriculum.AlignThresholds(model_, split_.validation, pool_);
     }
     result_.steps = progress.step;
     return absl::OkStatus();

@@ -125,7 +125,12 @@ void Digest::ReadText(absl::string_view value, DigestField& field) {
   field.pieces = static_cast<uint32_t>(pieces.size());
   for (const MaskedText::Piece& piece : pieces) {
     ReadPiece(text_[piece]);
-    field.value = Combine(field.value, read_pieces_.back().hash);
+    DigestPiece& read = read_pieces_.back();
+    if (read.assigns) {
+      read.form =
+          FormOfValue(value.substr(piece.source_begin, piece.source_end - piece.source_begin));
+    }
+    field.value = Combine(field.value, read.hash);
   }
   // Of "5-Nov-24" the month is masked, and the numbers must go with it.
   if (IsNameWithDigits(value) && text_[pieces[0]].find('@') == absl::string_view::npos) {

@@ -42,6 +42,7 @@ struct DigestPiece {
   uint32_t first_word = 0;
   uint32_t words = 0;
   bool assigns = false;  // It has an equals sign.
+  uint32_t form = 0;     // If so, its FormOfValue().
 };
 
 // What evidence can be laid to, besides the numbered parts of a Digest.

@@ -24,6 +24,13 @@ bool OnlyCountsUp(size_t seen, size_t rises) {
   return seen >= kLeastCounterEvents && seen - 1 - rises <= std::min(seen / 1000, kMostRestarts);
 }
 
+// A setting is reported over and over while it holds. If that made it common, training would see
+// rare numbers in attacks alone, and the model would alert on every setting that came later.
+bool IsSameOccasion(uint32_t earlier, uint32_t now) {
+  constexpr uint32_t kLongestOccasion = 250;  // In values of the field. Less while they are few.
+  return now - earlier < std::min(now / 32, kLongestOccasion);
+}
+
 // Quantiles in which a value weighs the root of its count: a field that is nearly always 0 still
 // gets knots for its other values.
 std::vector<double> Quantiles(std::vector<double> sample) {
@@ -52,11 +59,17 @@ void FeatureFitter::Observe(const Digest& digest, const Snapshot& snapshot) {
   FeatureWalk(space_, digest, snapshot, *this).Run();
 }
 
-void FeatureFitter::Value(size_t /*token*/, uint64_t kind, uint64_t value) {
-  ++value_counts_[Combine(kind, value)];
-  if (value_counts_.size() < kMaxCountedValues) return;
-  for (uint32_t least = 2; value_counts_.size() > kMaxCountedValues / 2; least *= 2) {
-    absl::erase_if(value_counts_, [least](const auto& entry) { return entry.second < least; });
+void FeatureFitter::Value(size_t /*token*/, uint64_t kind, uint64_t value, float /*weight*/) {
+  Sightings& sightings = sightings_[Combine(kind, value)];
+  if (const auto quantity = quantities_.find(kind); quantity != quantities_.end()) {
+    const auto now = static_cast<uint32_t>(quantity->second.seen);
+    if (sightings.count > 0 && IsSameOccasion(sightings.last, now)) return;
+    sightings.last = now;
+  }
+  ++sightings.count;
+  if (sightings_.size() < kMaxCountedValues) return;
+  for (uint32_t least = 2; sightings_.size() > kMaxCountedValues / 2; least *= 2) {
+    absl::erase_if(sightings_, [least](const auto& entry) { return entry.second.count < least; });
   }
 }
 
@@ -75,8 +88,8 @@ void FeatureFitter::Measure(size_t /*token*/, uint64_t quantity, double value) {
 }
 
 FeatureSpace FeatureFitter::Finish() && {
-  for (const auto& [value, count] : value_counts_) {
-    if (count >= kCommonCount) space_.common.insert(value);
+  for (const auto& [value, sightings] : sightings_) {
+    if (sightings.count >= kCommonCount) space_.common.insert(value);
   }
   for (auto& [key, q] : quantities_) {
     if (OnlyCountsUp(q.seen, q.rises)) {

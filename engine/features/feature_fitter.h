@@ -28,7 +28,7 @@ class FeatureFitter {
   void Begin(size_t /*tokens*/) {}
   void Part(uint32_t /*part*/) {}
   void Flag(size_t /*token*/, uint64_t /*feature*/, float /*weight*/) {}
-  void Value(size_t token, uint64_t kind, uint64_t value);
+  void Value(size_t token, uint64_t kind, uint64_t value, float weight);
   void Measure(size_t token, uint64_t quantity, double value);
 
  private:
@@ -41,8 +41,13 @@ class FeatureFitter {
     size_t rises = 0;
   };
 
+  struct Sightings {
+    uint32_t count = 0;
+    uint32_t last = 0;  // For a number: its Quantity's `seen` at the last that counted.
+  };
+
   FeatureSpace space_;
-  absl::flat_hash_map<uint64_t, uint32_t> value_counts_;
+  absl::flat_hash_map<uint64_t, Sightings> sightings_;
   absl::flat_hash_map<uint64_t, Quantity> quantities_;
   Random random_{0};
 };

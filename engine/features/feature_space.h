@@ -12,8 +12,8 @@
 namespace sparsecore {
 
 // The newest featuriser. Any change to the features of an event needs the next number, with the
-// earlier behaviour kept for the models that name it.
-inline constexpr uint32_t kFeaturiserVersion = 1;
+// earlier behaviour kept for the models that name it. Version 2 adds the form of a name=value.
+inline constexpr uint32_t kFeaturiserVersion = 2;
 
 // The featuriser's settings and fitted tables. Part of the model; only a full training refits it.
 struct FeatureSpace {
@@ -26,7 +26,8 @@ struct FeatureSpace {
 
   // For each quantity that training saw, its quantiles, strictly rising.
   absl::flat_hash_map<uint64_t, std::vector<double>> knots;
-  // Values and words that training saw often. Any other also gives a "rare" feature.
+  // Words that training saw often, and numbers that it saw on many occasions. Any other also gives
+  // a "rare" feature.
   absl::flat_hash_set<uint64_t> common;
   // Fields that only ever count up, such as row numbers. They would tell a model when an event
   // happened, so they are masked like timestamps.

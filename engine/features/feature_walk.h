@@ -38,6 +38,7 @@ enum class Facet : uint8_t {
   kMagnitude = 18,
   kRun = 19,
   kAssigned = 20,
+  kForm = 21,
 };
 
 // Says what an event's features are, and in which token each goes. Fitting and featurising both
@@ -46,7 +47,7 @@ enum class Facet : uint8_t {
 //   void Begin(size_t tokens);
 //   void Part(uint32_t part);                                    what follows comes from this
 //   void Flag(size_t token, uint64_t feature, float weight);
-//   void Value(size_t token, uint64_t kind, uint64_t value);     one of many, maybe a rare one
+//   void Value(size_t token, uint64_t kind, uint64_t value, float weight);   maybe a rare one
 //   void Measure(size_t token, uint64_t quantity, double value);  something with an order
 //
 // Token 0 is CLS. Then comes a token for each earlier event in the snapshot, and then one for each
@@ -77,7 +78,7 @@ class FeatureWalk {
         for (size_t skipped = 1; skipped < field.pieces; ++skipped) NextToken();
         continue;
       }
-      sink_.Value(token, field.name, field.value);
+      sink_.Value(token, field.name, field.value, 1);
       if (field.kind == DigestField::Kind::kNumber) {
         sink_.Measure(token, field.name, field.number);
       } else {
@@ -97,6 +98,7 @@ class FeatureWalk {
   // weight of a short one's, and must not drown it.
   static constexpr float kShortPieceBytes = 16;
   static constexpr float kAssignedWeight = 3;
+  static constexpr float kFormWeight = 2;
 
   size_t NextToken() {
     return first_part_token_ + next_part_++ * static_cast<uint32_t>(part_tokens_) /
@@ -156,12 +158,16 @@ class FeatureWalk {
       }
       for (const DigestWord& word : digest_.words(read)) Word(token, word);
       if (read.words == 1) continue;
-      sink_.Value(token, Combine(field.name, Facet::kPiece), read.hash);
+      sink_.Value(token, Combine(field.name, Facet::kPiece), read.hash, 1);
       Trigrams(token, text);
       if (!read.assigns) continue;
       ForEachAssignedClass(text, [&](uint64_t name, size_t kind) {
         sink_.Flag(token, Combine(name, Facet::kAssigned, kind), kAssignedWeight);
       });
+      if (space_.version < 2) continue;
+      // A value can be malformed with no odd character in it: a digit too few, or a second "@".
+      const uint64_t name = HashBytes(text.substr(0, text.find('=')));
+      sink_.Value(token, Combine(name, Facet::kForm), read.form, kFormWeight);
     }
   }
 
@@ -169,7 +175,7 @@ class FeatureWalk {
     if (word.punctuation >= 0) {
       return sink_.Flag(token, Combine(word.punctuation, Facet::kWord), kTrigramWeight);
     }
-    sink_.Value(token, Combine(0, Facet::kWord), word.hash);
+    sink_.Value(token, Combine(0, Facet::kWord), word.hash, 1);
     sink_.Flag(token, Combine(last_word_, Facet::kWordPair, word.hash), 1);
     last_word_ = word.hash;
   }

@@ -50,10 +50,10 @@ class ChannelSink : public Output {
     this->Add(token, static_cast<uint32_t>((feature >> 32) * space_.channels >> 32), weight);
   }
 
-  void Value(size_t token, uint64_t kind, uint64_t value) {
+  void Value(size_t token, uint64_t kind, uint64_t value, float weight) {
     const uint64_t feature = Combine(kind, value);
-    Flag(token, feature, 1);
-    if (!space_.common.contains(feature)) Flag(token, Combine(kind, Facet::kRare), 1);
+    Flag(token, feature, weight);
+    if (!space_.common.contains(feature)) Flag(token, Combine(kind, Facet::kRare), weight);
   }
 
   // Shares the value between its two nearest knots, at up to three resolutions: the coarse ones

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "engine/base/hash.h"
 #include "engine/features/incidentals.h"
 
 namespace sparsecore {
@@ -44,6 +46,14 @@ size_t PieceEnd(absl::string_view text, size_t begin) {
 
 int HexValue(char c) {
   return absl::ascii_isdigit(c) ? c - '0' : absl::ascii_tolower(c) - 'a' + 10;
+}
+
+bool StartsWithEscape(absl::string_view text) {
+  return text.size() >= 3 && text[0] == '%' && Is(kHexDigit, text[1]) && Is(kHexDigit, text[2]);
+}
+
+char Unescaped(absl::string_view escape) {
+  return static_cast<char>(HexValue(escape[1]) * 16 + HexValue(escape[2]));
 }
 
 bool StartsWithUuid(absl::string_view text) {
@@ -93,9 +103,8 @@ class PieceMasker {
     int32_t code = -1;
     for (size_t at = 0; at < piece.size();) {
       const absl::string_view rest = piece.substr(at);
-      if (rest[0] == '%' && rest.size() >= 3 && absl::ascii_isxdigit(rest[1]) &&
-          absl::ascii_isxdigit(rest[2])) {
-        *out_++ = absl::ascii_tolower(HexValue(rest[1]) * 16 + HexValue(rest[2]));
+      if (StartsWithEscape(rest)) {
+        *out_++ = absl::ascii_tolower(Unescaped(rest));
         at += 3;
       } else if (const size_t size = absl::ascii_isascii(rest[0]) ? 0 : ChineseDateWordSize(rest);
                  size > 0) {
@@ -191,6 +200,35 @@ void MaskedText::Append(absl::string_view text) {
     pieces_.emplace_back() = piece;
   }
   bytes_.resize(offset());
+}
+
+uint32_t FormOfValue(absl::string_view piece) {
+  constexpr size_t kMostRuns = 8;    // A UUID has more.
+  constexpr size_t kLongNumber = 8;  // Digits: more than a process id has.
+  absl::string_view rest = piece.substr(piece.find('=') + 1);
+  if (absl::StartsWith(rest, "0x")) return 0;
+  uint64_t form = 0;  // A byte for each run.
+  uint64_t marks = 0;
+  size_t runs = 0;
+  size_t digits = 0;
+  while (!rest.empty()) {
+    const bool escaped = StartsWithEscape(rest);
+    auto sort = static_cast<uint8_t>(escaped ? Unescaped(rest) : rest[0]);
+    rest.remove_prefix(escaped ? 3 : 1);
+    if ((kByteClasses[sort] & kDigit) != 0) {
+      sort = '0';
+      ++digits;
+    } else if ((kByteClasses[sort] & kAlphanumeric) != 0 || !absl::ascii_isascii(sort)) {
+      sort = 'a';
+    } else {
+      marks = Combine(marks, sort);
+    }
+    if ((sort == '0' || sort == 'a') && sort == (form & 0xff)) continue;
+    form = form << 8 | sort;
+    ++runs;
+  }
+  if (runs > kMostRuns) return static_cast<uint32_t>(marks);
+  return static_cast<uint32_t>(Combine(form, runs <= 2 && digits >= kLongNumber ? digits : 0));
 }
 
 }  // namespace sparsecore

@@ -47,6 +47,12 @@ class MaskedText {
   std::vector<Piece> pieces_;
 };
 
+// A hash of how the value of `piece`, a name=value that is not yet masked, is built: the order of
+// its letters, its digits and its marks. Masking makes "4B313" a number like "48313"; this does
+// not. Of a long form only the marks count, and of a short number not its length, so ids don't
+// show.
+uint32_t FormOfValue(absl::string_view piece);
+
 }  // namespace sparsecore
 
 #endif  // SPARSECORE_ENGINE_FEATURES_MASKED_TEXT_H_

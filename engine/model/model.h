@@ -23,6 +23,8 @@ struct Model {
   float threshold = 0.5F;   // For the score, unless a budget sets it. See ThresholdsOf().
   TailCurve normal_logits;  // Of the scores of normal events that were held out.
   Neighbours neighbours;
+  // The most that strange values add to the network's log-odds. See Assessment::lift.
+  float most_lift = 0;
   Baseline baseline;
   AttackGuide guide;
 

@@ -130,6 +130,7 @@ std::string EncodeModel(const Model& model) {
   Encode(model.features, *data.mutable_features());
   codec::Encode(model.weights, *data.mutable_weights());
   data.set_threshold(model.threshold);
+  data.set_most_lift(model.most_lift);
   codec::Encode(model.normal_logits, *data.mutable_normal_logits());
   Encode(model.neighbours, *data.mutable_neighbours());
   codec::Encode(model.baseline, *data.mutable_baseline());
@@ -144,7 +145,8 @@ absl::StatusOr<Model> DecodeModel(absl::string_view bytes) {
                              "encoding"));
   SC_RETURN_IF_ERROR(RequireVersion(data.format_version(), kModelFormatVersion, "format"));
   SC_RETURN_IF_ERROR(Require(data.threshold() >= 0 && data.threshold() <= 1, "threshold"));
-  Model model{.threshold = data.threshold()};
+  SC_RETURN_IF_ERROR(Require(data.most_lift() >= 0 && std::isfinite(data.most_lift()), "lift"));
+  Model model{.threshold = data.threshold(), .most_lift = data.most_lift()};
   SC_ASSIGN_OR_RETURN(model.parser, Decode(data.parser()));
   SC_ASSIGN_OR_RETURN(model.features, Decode(data.features(), data.weights().channels()));
   SC_ASSIGN_OR_RETURN(model.weights, codec::Decode(data.weights()));

@@ -25,7 +25,8 @@ bool Baseline::Overruns(const Observation& successor) const {
   return end != answers.end() && end->second < kUsual;
 }
 
-[[gnu::flatten]] float Baseline::Strangeness(std::span<const Observation> observations) const {
+[[gnu::flatten]] Strangeness Baseline::StrangenessOf(
+    std::span<const Observation> observations) const {
   std::array<float, kQuestionsCountedOnce> most{};
   float squares = 0;
   for (const Observation& observation : observations) answers.prefetch(observation.key);
@@ -36,8 +37,9 @@ bool Baseline::Overruns(const Observation& successor) const {
       squares += surprisal * surprisal;
     }
   });
+  const float of_values = std::sqrt(squares);
   for (const float surprisal : most) squares += surprisal * surprisal;
-  return std::sqrt(squares);
+  return {std::sqrt(squares), of_values};
 }
 
 float Baseline::ForeignShare(std::span<const Observation> observations) const {

@@ -13,9 +13,16 @@
 
 namespace sparsecore {
 
+// The root of the sum of an event's squared surprisals: one shock outweighs several mild surprises.
+struct Strangeness {
+  float whole = 0;
+  float of_values = 0;  // Leaving out its names and its words.
+};
+
 // What the plant's normal traffic is like. It needs no labels. Part of the model.
 struct Baseline {
-  // In nats: minus the log of the share of its family's normal answers that are as rare or rarer.
+  // In nats: minus the log of the share of its family's normal answers that are as rare or rarer,
+  // times the weight that fitting gave it.
   float Surprisal(const Observation& observation) const;
 
   // Calls visit(observation, surprisal) for those that count. Once a text has come to where normal
@@ -38,8 +45,7 @@ struct Baseline {
   // Whether normal texts often end where this one goes on as none of them did.
   bool Overruns(const Observation& successor) const;
 
-  // The root of the sum of the squared surprisals: one shock outweighs several mild surprises.
-  float Strangeness(std::span<const Observation> observations) const;
+  Strangeness StrangenessOf(std::span<const Observation> observations) const;
 
   // The share of an event's parts that have a name or a word that is not in `answers`.
   float ForeignShare(std::span<const Observation> observations) const;

@@ -104,6 +104,13 @@ class Observer {
 
 }  // namespace
 
+std::optional<uint64_t> KeyOfAFirstValue(Question question, uint64_t family) {
+  constexpr FieldTrace kFirst{.change = Change::kFirst, .run = 1};
+  if (question == Question::kStep) return Combine(family, MagnitudeOf(kFirst.step));
+  if (question != Question::kChange && question != Question::kEarlierChange) return std::nullopt;
+  return Combine(family, ChangeOf(kFirst));
+}
+
 [[gnu::flatten]] void Observe(const Digest& digest, const Snapshot& snapshot,
                               std::vector<Observation>& observations) {
   observations.clear();

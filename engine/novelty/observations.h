@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/features/digest.h"
@@ -47,6 +48,9 @@ struct Observation {
   // Whether it tells which log this is, rather than what happened.
   bool is_vocabulary() const { return question <= Question::kWord; }
 };
+
+// The key that `family` has for a field that a source sends for the first time, if it has one.
+std::optional<uint64_t> KeyOfAFirstValue(Question question, uint64_t family);
 
 // Overwrites `observations`, by rising part. Like the features, they are fixed for each
 // kFeaturiserVersion.

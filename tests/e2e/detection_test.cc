@@ -12,11 +12,6 @@ using testing::HasSubstr;
 using testing::Not;
 using DetectionTest = ProductTest;
 
-int CountAlerts(const std::string& output) {
-  return static_cast<int>(std::ranges::count_if(
-      JsonLines(output), [](const Json& result) { return result["alert"] == true; }));
-}
-
 TEST_F(DetectionTest, AnAlertIsTraceableToItsEventItsVersionAndItsOwnWords) {
   const ServerProcess server(store_);
   std::ifstream file(events_);
@@ -57,20 +52,27 @@ TEST_F(DetectionTest, AnyEventIsExplainedOnRequest) {
 }
 
 TEST_F(DetectionTest, ABudgetHoldsAtOnceAndAfterASwapAndARestart) {
-  const auto simulate = [&](const std::string& seed, const std::string& rate) {
-    return dir_.Write(
-        seed, Output({"simulate", "--events", "60000", "--seed", seed, "--attack-rate", rate}));
+  const auto simulate = [](const std::string& seed) {
+    return Output({"simulate", "--events", "60000", "--seed", seed, "--attack-rate", "0.02"});
   };
-  const std::string normal = simulate("7", "0");
   for (const char* seed : {"1", "2"}) {
-    Output({"train", simulate("8", "0.02"), "--store", store_, "--steps", "80", "--seed", seed});
+    Output({"train", dir_.Write("past", simulate("8")), "--store", store_, "--steps", "80",
+            "--seed", seed});
   }
+  // Traffic like that of training, attacks and all: the strangest normal events follow them.
+  const std::string traffic = simulate("7");
+  const std::vector<Json> events = JsonLines(traffic);
+  const auto false_alerts_of = [&](const std::string& flag, const std::string& scorer) {
+    return std::ranges::count_if(
+        JsonLines(Output({"score", dir_.Write("traffic", traffic), flag, scorer, "--alerts-only"})),
+        [&](const Json& alert) {
+          return events.at(alert["line"].get<size_t>() - 1)["label"] == "normal";
+        });
+  };
   const auto about_a_thousand = testing::AllOf(testing::Gt(20), testing::Lt(150));  // Per million.
   {
     const ServerProcess server(store_);
-    const auto false_alerts = [&] {
-      return CountAlerts(Output({"score", normal, "--server", server.address(), "--alerts-only"}));
-    };
+    const auto false_alerts = [&] { return false_alerts_of("--server", server.address()); };
     Output({"budget", "set", "50000", "--server", server.address()});
     EXPECT_NEAR(false_alerts(), 3000, 900);
     const Json report = Json::parse(Output(
@@ -84,8 +86,7 @@ TEST_F(DetectionTest, ABudgetHoldsAtOnceAndAfterASwapAndARestart) {
         Json::parse(Output({"budget", "show", "--server", server.address()}))["events_per_second"],
         100);
   }
-  EXPECT_THAT(CountAlerts(Output({"score", normal, "--store", store_, "--alerts-only"})),
-              about_a_thousand);
+  EXPECT_THAT(false_alerts_of("--store", store_), about_a_thousand);
   EXPECT_THAT(RunBinary({"budget", "set", "10", "--novelty", "20", "--store", store_}),
               FailsNaming("novelty's share", "whole budget"));
   EXPECT_EQ(Json::parse(Output({"budget", "clear", "--store", store_}))["threshold"],

@@ -18,7 +18,7 @@ std::vector<std::string> DemoIn(const std::string& temporary) {
 TEST(DemoTest, TellsItsStoryWithNothingButTheProgramAndLeavesNothingBehind) {
   const TempDir temporary;
   const std::string story = Output(DemoIn(temporary.Path("")));
-  EXPECT_THAT(story, testing::HasSubstr("logic_download caught"));
+  EXPECT_THAT(story, testing::HasSubstr("exfiltration caught"));
   EXPECT_THAT(story, testing::HasSubstr("That was simulated data"));
   EXPECT_TRUE(std::filesystem::is_empty(temporary.Path("")));
 }

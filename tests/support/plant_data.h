@@ -50,7 +50,6 @@ inline Recipe SmallRecipe(size_t channels = 32'768) {
                     .head_width = 32},
           .max_tokens = 12,
           .batch = 48,
-          .epochs = 1,
           .least_steps = 400,
           .most_steps = 400,
           .rates = {.embedding = 1e-2F, .matrices = 5e-3F, .weight_decay = 0.1F}};

@@ -1,5 +1,6 @@
 sparsecore_test(trainer_test
   SOURCES
+    curriculum_test.cc
     data/dataset_test.cc
     data/selection_test.cc
     defence/defence_test.cc

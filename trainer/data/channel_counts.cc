@@ -10,7 +10,7 @@
 namespace sparsecore {
 
 std::vector<uint32_t> CountChannels(const Model& model, const Selection& examples, ThreadPool& pool,
-                                    const TileVisitor& see) {
+                                    const TileVisitor& see_tile, const DigestVisitor& see_digest) {
   struct Tally {
     std::vector<uint32_t> counts;
     std::vector<uint16_t> events;  // A bit for each event of the current tile.
@@ -20,8 +20,12 @@ std::vector<uint32_t> CountChannels(const Model& model, const Selection& example
   std::vector<Tally> tallies(pool.threads(),
                              {std::vector<uint32_t>(channels), std::vector<uint16_t>(channels)});
 
-  ForEachTile(examples, model, pool, [&](const Tile& tile, size_t first, size_t worker) {
-    if (see) see(tile, first, worker);
+  std::vector<ExampleReader> readers(pool.threads());
+  ForEachTileOf(examples, pool, [&](auto some, size_t first, size_t worker) {
+    const Tile& tile = readers[worker].TileOf(some, model, [&](size_t i, const Digest& digest) {
+      if (see_digest) see_digest(digest, first + i, worker);
+    });
+    if (see_tile) see_tile(tile, first, worker);
     std::array<uint16_t, Tile::kMaxEvents * kMaxTokens> bit_of_token;
     for (size_t event = 0; event < tile.events(); ++event) {
       std::fill(bit_of_token.begin() + tile.starts[event],

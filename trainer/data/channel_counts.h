@@ -13,10 +13,12 @@
 namespace sparsecore {
 
 // For each feature channel, how many of `examples` activate it. The model's weights are not used.
-// `see`, if given, is called as by ForEachTile(), which saves a pass of its own.
+// The visitors, if given, are shown each digest and each tile, which saves a pass of their own.
 using TileVisitor = std::function<void(const Tile& tile, size_t first, size_t worker)>;
+using DigestVisitor = std::function<void(const Digest& digest, size_t index, size_t worker)>;
 std::vector<uint32_t> CountChannels(const Model& model, const Selection& examples, ThreadPool& pool,
-                                    const TileVisitor& see = {});
+                                    const TileVisitor& see_tile = {},
+                                    const DigestVisitor& see_digest = {});
 
 }  // namespace sparsecore
 

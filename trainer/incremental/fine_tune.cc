@@ -49,7 +49,7 @@ class FeedbackLessons {
 
   void Draw(std::span<Lesson> batch) {
     for (Lesson& lesson : batch) {
-      const Example& example = sampler_.Next();
+      const Example& example = *sampler_.Next().example;
       lesson = lessons_[&example];
       lesson.target.weight = weight_;
       // It came with no history, but in live traffic it will have one.

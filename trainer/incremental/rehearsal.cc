@@ -25,29 +25,33 @@ constexpr double kImitatedShare = 0.7;
 constexpr double kDisplacedShare = 0.2;
 constexpr float kImitationWeight = 2;
 
+// In log-odds, how far the network's score is on the right side of where the event would alert.
+float MarginOf(float score, const Lesson& lesson) {
+  const float above = LogOdds(score) - lesson.target.centre;
+  return lesson.example->is_attack() ? above : -above;
+}
+
 }  // namespace
 
 Rehearsal::Rehearsal(const Model& old_model, const ReplayCensus& replay, uint64_t seed,
                      ThreadPool& pool)
-    : threshold_(LogOdds(ThresholdsOf(old_model).score)), pool_(pool), random_(seed) {
+    : pool_(pool), random_(seed) {
+  const float threshold = LogOdds(ThresholdsOf(old_model).score);
   std::map<absl::string_view, std::vector<size_t>> attacks;
   for (const ReplayCensus::Group* group : {&replay.normal, &replay.lessons}) {
     for (size_t i = 0; i < group->examples.size(); ++i) {
       const Example& example = *group->examples[i];
       const float score = Sigmoid(group->logits[i]);
-      const Target held{.score = Sigmoid(LogOdds(score) - threshold_), .centre = threshold_};
+      const float centre = threshold - group->lifts[i];
+      const Lesson held{.example = &example,
+                        .target = {.score = Sigmoid(LogOdds(score) - centre), .centre = centre},
+                        .exact = true};
       (example.is_attack() ? attacks[example.attack] : normal_).push_back(entries_.size());
       watched_.push_back(entries_.size());
-      entries_.push_back({.lesson = {.example = &example, .target = held, .exact = true},
-                          .old_margin = Margin(score, example)});
+      entries_.push_back({.lesson = held, .old_margin = MarginOf(score, held)});
     }
   }
   for (auto& [name, positions] : attacks) attacks_.push_back(std::move(positions));
-}
-
-float Rehearsal::Margin(float score, const Example& example) const {
-  const float above = LogOdds(score) - threshold_;
-  return example.is_attack() ? above : -above;
 }
 
 void Rehearsal::Draw(std::span<Lesson> batch) {
@@ -78,7 +82,7 @@ double Rehearsal::Review(const Model& model) {
   double false_alerts = 0;
   for (size_t i = 0; i < reviewed.size(); ++i) {
     Entry& entry = entries_[reviewed[i]];
-    const float margin = Margin(outcomes[i].score, *examples[i]);
+    const float margin = MarginOf(outcomes[i].score, entry.lesson);
     const int lost = (margin < 0 ? 1 : 0) - (entry.old_margin < 0 ? 1 : 0);
     if (!examples[i]->is_attack()) false_alerts += lost / static_cast<double>(normal_.size());
     if (lost > 0 || (!entry.slipping && margin < std::min(entry.old_margin, kSafeMargin) - kSlip)) {

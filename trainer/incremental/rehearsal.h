@@ -42,10 +42,6 @@ class Rehearsal {
     bool slipping = false;
   };
 
-  // In log-odds, how far a score is on the right side of the threshold.
-  float Margin(float score, const Example& example) const;
-
-  const float threshold_;
   ThreadPool& pool_;
   Random random_;
   std::vector<Entry> entries_;  // The lists below are of positions in this.

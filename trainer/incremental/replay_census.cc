@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/assessment.h"
 #include "engine/model/forward.h"
 #include "trainer/data/channel_counts.h"
 #include "trainer/data/selection.h"
@@ -18,12 +19,20 @@ ReplayCensus TakeCensus(const Model& live, const Selection& replay, Random& rand
   }
   census.normal.examples = BalancedSample(census.normal.examples, {.normal = kMostNormal}, random);
   std::vector<Activations> arenas(pool.threads());
+  std::vector<Assessor> assessors(pool.threads());
   for (ReplayCensus::Group* group : {&census.normal, &census.lessons}) {
     group->logits.resize(group->examples.size());
+    group->lifts.resize(group->examples.size());
     group->channel_counts = CountChannels(
-        live, group->examples, pool, [&](const Tile& tile, size_t first, size_t worker) {
+        live, group->examples, pool,
+        [&](const Tile& tile, size_t first, size_t worker) {
           Forward(FastKernels(), live.weights, tile, arenas[worker],
                   std::span(group->logits).subspan(first, tile.events()));
+        },
+        [&](const Digest& digest, size_t index, size_t worker) {
+          if (live.most_lift == 0) return;
+          const Snapshot& history = group->examples[index]->history;
+          group->lifts[index] = assessors[worker].Look(live, digest, history).lift;
         });
   }
   return census;

@@ -17,6 +17,7 @@ struct ReplayCensus {
   struct Group {
     Selection examples;
     std::vector<float> logits;             // The live model's, for each.
+    std::vector<float> lifts;              // As in Assessment.
     std::vector<uint32_t> channel_counts;  // As CountChannels() gives them.
   };
 

@@ -35,6 +35,14 @@ class EventObserver {
   std::vector<uint64_t> marks_;
 };
 
+double WeightOf(Question question) {
+  // Only an event's most surprising word counts, against every one of its numbers.
+  if (question == Question::kWord) return 1.5;
+  // That a field has changed, and by how much, mostly says again what its value does. The return to
+  // normal after an attack is a change too.
+  return question == Question::kChange || question == Question::kStep ? 0.5 : 1;
+}
+
 // How likely is an answer never seen before? Good and Turing take the share of the answers seen
 // once. Logs come in bursts, so this takes the share of those that came and went in a short
 // stretch.
@@ -46,6 +54,7 @@ class AnswerCounts {
       Answer& answer = answers_[observation.key];
       if (answer.count++ == 0) answer = {observation.key, observation.family, 1, position};
       answer.last = position;
+      answer.question = observation.question;
     }
     if (answers_.size() >= kMaxCountedAnswers) ForgetRarest(kMaxCountedAnswers / 2);
   }
@@ -72,6 +81,7 @@ class AnswerCounts {
     uint32_t count = 0;
     uint32_t first = 0;  // Positions among its family's answers.
     uint32_t last = 0;
+    Question question = Question::kName;
   };
 
   // Those seen once always go.
@@ -87,20 +97,28 @@ class AnswerCounts {
   // `answers` are by rising count.
   void FinishFamily(std::span<const Answer> answers, Baseline& baseline) const {
     constexpr double kShortStretch = 1.0 / 32;
+    // A rare answer has been normal before, and an unseen one never has.
+    constexpr double kUnseenWeight = 1.5;
+    const double weight = WeightOf(answers[0].question);
     const double total = family_sizes_.at(answers[0].family) + 1;
     const auto lasting = [&](const Answer& answer) {
       return answer.last - answer.first > kShortStretch * total ? answer.count : 0;
     };
     double as_rare = total;
     for (const Answer& answer : answers) as_rare -= lasting(answer);
-    baseline.families[answers[0].family] = static_cast<float>(std::log(total / as_rare));
+    const auto surprisal = [&] { return weight * std::log(total / as_rare); };
+    baseline.families[answers[0].family] = static_cast<float>(kUnseenWeight * surprisal());
     for (size_t begin = 0, end = 0; begin < answers.size(); begin = end) {
       for (; end < answers.size() && answers[end].count == answers[begin].count; ++end) {
         as_rare += lasting(answers[end]);
       }
       for (const Answer& answer : answers.subspan(begin, end - begin)) {
-        baseline.answers[answer.key] = static_cast<float>(std::log(total / as_rare));
+        baseline.answers[answer.key] = static_cast<float>(surprisal());
       }
+    }
+    // Training sees each source begin only once, but it begins again whenever history is lost.
+    if (const auto first = KeyOfAFirstValue(answers[0].question, answers[0].family)) {
+      baseline.answers[*first] = 0;
     }
   }
 
@@ -151,7 +169,7 @@ Baseline FitBaseline(const Selection& examples, const ParserSettings& parser) {
     std::vector<float> strangeness;
     for (const Example* example : std::span(kind).subspan(early(kind))) {
       event.Read(*example);
-      strangeness.push_back(baseline.Strangeness(event.observations()));
+      strangeness.push_back(baseline.StrangenessOf(event.observations()).whole);
       counts.Add(event.observations());
     }
     all.insert(all.end(), strangeness.begin(), strangeness.end());

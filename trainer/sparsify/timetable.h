@@ -18,6 +18,8 @@ class Timetable {
   static constexpr int kFirstPruned = 4;
   static constexpr int kFullyPruned = 22;
   static constexpr int kHardened = 26;
+  // Late enough for scores to have settled, and early enough to move them.
+  static constexpr int kSettled = 34;
   static constexpr double kStepBackBelow = 0.98;  // Of the best validation so far.
   // After this many the run presses on: the targets are a promise about speed and memory.
   static constexpr int kMaxStepBacks = 4;
@@ -27,6 +29,7 @@ class Timetable {
 
   bool done() const { return stage_ == kStages; }
   bool pruning_is_soft() const { return stage_ < kHardened; }
+  bool just_settled() const { return stage_ == kSettled; }
   int64_t steps_per_stage() const { return steps_per_stage_; }
   int64_t steps_left() const { return (kStages - stage_) * steps_per_stage_; }
   int step_backs() const { return step_backs_; }

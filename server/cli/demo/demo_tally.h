@@ -13,7 +13,7 @@
 namespace sparsecore {
 
 // The attack that the demo's first model has never seen.
-inline constexpr char kDemoAttack[] = "logic_download";
+inline constexpr char kDemoAttack[] = "exfiltration";
 
 // A server's replies against the simulator's labels, which the model never reads.
 class DemoTally {

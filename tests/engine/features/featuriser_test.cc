@@ -165,6 +165,19 @@ TEST(FeaturiserTest, ValuesThatTrainingRarelySawShareARareFeature) {
   EXPECT_LT(Distance(space, user("bob"), user("eve")), Distance(space, user("alice"), user("eve")));
 }
 
+TEST(FeaturiserTest, ANumberThatWasOnlyHeldForAWhileIsRare) {
+  std::vector<Record> records(4000, Level(1));
+  for (size_t i = 0; i < 100; ++i) {
+    records[3000 + i] = Level(2);
+    records[i * 29] = Level(3);
+  }
+  const FeatureSpace space = FittedTo(records);
+  FeatureSpace all_rare = space;
+  all_rare.common.clear();
+  EXPECT_EQ(ChannelsOf(Level(2), space), ChannelsOf(Level(2), all_rare));
+  EXPECT_NE(ChannelsOf(Level(3), space), ChannelsOf(Level(3), all_rare));
+}
+
 TEST(FeaturiserTest, AColumnThatOnlyCountsUpIsMasked) {
   std::vector<Record> records(200);
   for (size_t i = 0; i < records.size(); ++i) {

@@ -146,6 +146,31 @@ TEST(MaskingTest, FreshIdsMoveNoFeature) {
   }
 }
 
+TEST(MaskingTest, AValuesFormShowsWhatMaskingHides) {
+  for (const auto& [usual, odd] : std::vector<std::pair<std::string, std::string>>{
+           {"zip=41001", "zip=4100A"},
+           {"card=5175468282615613", "card=517546828261561"},
+           {"to=ann%40plant.example", "to=ann%40a%40b%40plant.example"}}) {
+    EXPECT_NE(FormOfValue(usual), FormOfValue(odd)) << odd;
+  }
+  EXPECT_NE(FeaturesOfLine("get zip=41001"), FeaturesOfLine("get zip=4100A"));
+  FeatureProbe first_version({.version = 1});
+  EXPECT_EQ(first_version.Features(RawLine("get zip=41001")),
+            first_version.Features(RawLine("get zip=4100A")));
+}
+
+TEST(MaskingTest, AValuesFormHidesItsSpellingAndItsIds) {
+  for (const auto& [one, other] : std::vector<std::pair<std::string, std::string>>{
+           {"to=ann@plant.example", "to=Jos%E9%40b.c"},
+           {"seq=7", "seq=4194304"},
+           {"handle=0x1a4", "handle=0x200"},
+           {"r=3fa85f64-5717-4562-b3fc-2c963f66afa6", "r=00000000-aaaa-1b2c-0000-ffffffffffff"},
+           {"sum=9e107d9d372bb6826bd81d3542a419d6", "sum=d41d8cd98f00b204e9800998ecf8427e"},
+           {"cut=%", "cut=%25"}}) {
+    EXPECT_EQ(FormOfValue(one), FormOfValue(other)) << other;
+  }
+}
+
 TEST(MaskingTest, WhatOnlyResemblesATimeOrAnIdStillCounts) {
   for (const char* name :
        {"rapid", "pumpid", "uid", "event_id", "update", "response_time", "per_day"}) {

@@ -17,8 +17,8 @@ INSTANTIATE_FOR_SIMD_TARGETS(GoldenTest);
 
 // If this fails, users' stored models would score differently after an upgrade. Put the change
 // behind a new parser, featuriser or format version. make_golden.cc made the files.
-TEST_P(GoldenTest, AFormat1ModelKeepsItsFeaturesAndItsScores) {
-  const std::string prefix = SPARSECORE_SOURCE_DIR "/tests/engine/golden/format1";
+void ExpectTheStoredResults(const std::string& name) {
+  const std::string prefix = SPARSECORE_SOURCE_DIR "/tests/engine/golden/" + name;
   std::ifstream bytes(prefix + ".model", std::ios::binary);
   ASSERT_OK_AND_ASSIGN(const Model model,
                        DecodeModel(std::string(std::istreambuf_iterator<char>(bytes), {})));
@@ -41,6 +41,10 @@ TEST_P(GoldenTest, AFormat1ModelKeepsItsFeaturesAndItsScores) {
     EXPECT_NEAR(got[i].score, want[i].score, 1e-4 * want[i].score) << lines[i];
   }
 }
+
+TEST_P(GoldenTest, AFormat1ModelKeepsItsFeaturesAndItsScores) { ExpectTheStoredResults("format1"); }
+
+TEST_P(GoldenTest, SoDoesOneWithFormsOfValuesAndALift) { ExpectTheStoredResults("featuriser2"); }
 
 }  // namespace
 }  // namespace sparsecore

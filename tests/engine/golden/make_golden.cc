@@ -1,7 +1,7 @@
 // Writes PREFIX.model, trained on simulated events, and PREFIX.tsv, which has a line for each of
 // some other events: its score, its novelty, a hash of its features, and the event.
 //
-//   build/tests/make_golden tests/engine/golden/format1
+//   build/tests/make_golden tests/engine/golden/featuriser2
 //
 // A released format's files are never made again. A new format or featuriser gets files of its own.
 

@@ -33,6 +33,7 @@ Model ModelWithEverythingSet() {
               .threshold = 0.75F,
               .normal_logits = TailCurve::Fit({-3, -2, 1}),
               .neighbours = {.normal = {{1, 2}}, .attacks = {{3}, {4}}},
+              .most_lift = 4,
               .baseline = {.answers = {{1, 0.5F}, {2, 3}, {3, 0}},
                            .families = {{4, 7}, {5, 1}},
                            .excused = {6, 7, 8},
@@ -60,6 +61,7 @@ TEST(ModelCodecTest, KeepsEveryPart) {
   EXPECT_EQ(decoded.threshold, model.threshold);
   EXPECT_EQ(decoded.normal_logits, model.normal_logits);
   EXPECT_EQ(decoded.neighbours, model.neighbours);
+  EXPECT_EQ(decoded.most_lift, model.most_lift);
   EXPECT_EQ(decoded.baseline, model.baseline);
   EXPECT_EQ(decoded.guide, model.guide);
 }
@@ -90,6 +92,7 @@ TEST(ModelCodecTest, DamageIsReportedWithItsPart) {
   const std::vector<std::pair<std::string, std::function<void(Data&)>>> cases = {
       {"format version", [](Data& d) { d.Clear(); }},
       {"threshold", [](Data& d) { d.set_threshold(2); }},
+      {"lift", [](Data& d) { d.set_most_lift(kInfinity); }},
       {"date order", [](Data& d) { d.mutable_parser()->set_date_order(9); }},
       {"token limit", [](Data& d) { d.mutable_features()->set_max_tokens(33); }},
       {"quantiles", [](Data& d) { d.mutable_features()->mutable_knots(0)->add_values(-5); }},

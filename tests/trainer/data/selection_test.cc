@@ -72,10 +72,37 @@ TEST(SamplerTest, RareAttacksGetAFixedShareByTheRootsOfTheirCounts) {
   const std::vector<Example> examples = RunsOf({{"", 9000}, {"a", 16}, {"b", 1}});
   Sampler sampler(SelectAll(examples), 1);
   Selection draws(20'000);
-  for (const Example*& draw : draws) draw = &sampler.Next();
+  for (const Example*& draw : draws) draw = sampler.Next().example;
   const double attacks = Sampler::kLeastShare * 20'000;
   EXPECT_NEAR(CountsOf(draws)["a"], attacks * 0.8, 200);
   EXPECT_NEAR(CountsOf(draws)["b"], attacks * 0.2, 100);
+}
+
+std::vector<double> SharesOfKinds(Sampler sampler, size_t kinds) {
+  std::vector<double> shares(kinds);
+  for (int i = 0; i < 20'000; ++i) shares[sampler.Next().kind] += 1.0 / 20'000;
+  return shares;
+}
+
+TEST(SamplerTest, KindsOfLogAreDrawnByTheRootsOfTheirCountsButStraysAreNotMagnified) {
+  const std::vector<Example> busy = RunsOf({{"", 9000}});
+  const std::vector<Example> quiet = RunsOf({{"", 1000}});
+  const std::vector<Example> strays = RunsOf({{"", 10}});
+  const std::vector<Selection> kinds = {SelectAll(busy), {}, SelectAll(quiet), SelectAll(strays)};
+  const std::vector<double> shares = SharesOfKinds({kinds, 1}, kinds.size());
+  EXPECT_NEAR(shares[0], 0.75, 0.02);
+  EXPECT_NEAR(shares[2], 0.25, 0.02);
+  EXPECT_GT(shares[3], 0);
+  EXPECT_LT(shares[3], 0.01);
+}
+
+TEST(SamplerTest, AttacksKeepTheirShareWhenOnlyAQuietKindHasAny) {
+  const std::vector<Example> busy = RunsOf({{"", 9000}});
+  const std::vector<Example> quiet = RunsOf({{"", 500}, {"a", 5}});
+  Sampler sampler(std::vector{SelectAll(busy), SelectAll(quiet)}, 1);
+  Selection draws(20'000);
+  for (const Example*& draw : draws) draw = sampler.Next().example;
+  EXPECT_NEAR(CountsOf(draws)["a"], Sampler::kLeastShare * 20'000, 200);
 }
 
 TEST(SamplerTest, DealsEveryExampleOnceBeforeAnyAgain) {
@@ -83,7 +110,7 @@ TEST(SamplerTest, DealsEveryExampleOnceBeforeAnyAgain) {
   Sampler sampler(SelectAll(examples), 1);
   for (int pass = 0; pass < 2; ++pass) {
     Selection draws(50);
-    for (const Example*& draw : draws) draw = &sampler.Next();
+    for (const Example*& draw : draws) draw = sampler.Next().example;
     EXPECT_FALSE(std::ranges::is_sorted(draws));
     EXPECT_EQ(std::set<const Example*>(draws.begin(), draws.end()).size(), 50);
   }

@@ -6,13 +6,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/explain/explainer.h"
+#include "engine/model/forward.h"
 #include "gmock/gmock.h"
 #include "tests/support/features.h"
 #include "tests/support/plant_data.h"
 #include "tests/support/status_matchers.h"
+#include "trainer/data/example_reader.h"
 #include "trainer/data/selection.h"
 #include "trainer/evaluation/score_examples.h"
 #include "trainer/incremental/learn.h"
+#include "trainer/novelty/baseline_fitting.h"
 #include "trainer/train.h"
 
 namespace sparsecore {
@@ -52,7 +55,7 @@ class NoveltyTest : public testing::Test {
   Assessment Assess(const Record& record) {
     const Example example{record};
     const Outcome outcome = ScoreExamples(model_, {&example}, pool_)[0];
-    return {outcome.score, outcome.novelty, outcome.kind, outcome.legible};
+    return {outcome.score, outcome.novelty, outcome.kind, outcome.legible, outcome.lift};
   }
   bool Alerts(const Record& record) { return Assess(record).Alerts(ThresholdsOf(model_)); }
 
@@ -141,6 +144,82 @@ TEST_F(NoveltyTest, TheFirstAttacksMakeAClassifierThatNamesThem) {
   const Record relayed = RawLine("<34>1 2025-01-01T00:00:00Z [hmi] web: get /bin/sh for job77");
   EXPECT_NE(Assess(relayed).kind, Kinship::kKnown);
   EXPECT_TRUE(Alerts(relayed));
+}
+
+TEST_F(NoveltyTest, AnAnswerNeverSeenIsStrangerThanTheRarest) {
+  std::vector<Example> events(2000, {RecordOf({{"level", "1"}})});
+  events[0] = events[1] = {RecordOf({{"level", "1.25"}})};
+  const Baseline baseline = FitBaseline(SelectAll(events), {});
+  const auto strangeness = [&](absl::string_view level) {
+    ExampleReader reader;
+    std::vector<Observation> observations;
+    Observe(reader.Read({RecordOf({{"level", level}})}, {}), {}, observations);
+    return baseline.StrangenessOf(observations).of_values;
+  };
+  EXPECT_GT(strangeness("1.25"), strangeness("1") + 1);
+  EXPECT_GT(strangeness("1.5"), strangeness("1.25") + 1);
+}
+
+TEST(ColdHistoryTest, AFieldsFirstValueIsNoSurprisingChange) {
+  const Baseline baseline = FitBaseline(SelectAll(PlantExamples(20'000, {.attack_rate = 0})), {});
+  ExampleReader reader;
+  std::vector<Observation> observations;
+  int changes = 0;
+  for (const Example& example : PlantExamples(200, {.seed = 2, .attack_rate = 0})) {
+    if (example.history.depth != 1) continue;
+    Observe(reader.Read(example, {}), example.history, observations);
+    for (const Observation& observation : observations) {
+      if (observation.question != Question::kEarlierChange) continue;
+      ++changes;
+      EXPECT_EQ(baseline.Surprisal(observation), 0);
+    }
+  }
+  EXPECT_GT(changes, 10);
+}
+
+// The same traffic, with one attack labelled.
+class LiftTest : public NoveltyTest {
+ protected:
+  void SetUp() override {
+    std::vector<Example> events = MixedTraffic(6000, 1);
+    for (size_t i = 0; i < events.size(); i += 50) {
+      events[i] = {RawLine("web: get /bin/sh for job"), {}, "shell"};
+    }
+    ASSERT_OK_AND_ASSIGN(Trained trained,
+                         TrainWithRecipe(events, {}, SmallRecipe(), {.steps = 200}));
+    model_ = std::move(trained.model);
+    memory_ = std::move(trained.memory);
+  }
+};
+
+TEST_F(LiftTest, StrangeValuesRaiseTheScoreAndStrangeWordsDoNot) {
+  EXPECT_EQ(Assess(RecordOf({{"level", "41"}, {"flow", "40"}, {"heat", "40"}})).lift, 0);
+  const Assessment words = Assess(RawLine("web: put ^^ over the moon"));
+  EXPECT_GT(words.novelty, 0.99);
+  EXPECT_EQ(words.lift, 0);
+
+  const Assessment lifted = Assess(surge_);
+  EXPECT_EQ(lifted.lift, model_.most_lift);
+  model_.most_lift = 0;
+  EXPECT_NEAR(LogOdds(lifted.score) - LogOdds(Assess(surge_).score), 6, 0.01);
+}
+
+TEST_F(LiftTest, AnAlertThatOnlyTheLiftRaisedIsNovel) {
+  const Assessment assessment = Assess(surge_);
+  model_.threshold = assessment.score;
+  EXPECT_TRUE(assessment.Alerts({.score = model_.threshold, .novelty = 2}));
+  Event event;
+  ASSERT_OK(EventParser().Parse(surge_, {}, event));
+  EXPECT_EQ(Explainer().Explain(model_, event, {}, assessment).attack, "novel");
+  EXPECT_TRUE((Assessment{.score = Sigmoid(7), .lift = 6}.IsKnownAttack({Sigmoid(2)})));
+}
+
+TEST_F(LiftTest, BenignFeedbackTakesItAway) {
+  ASSERT_OK_AND_ASSIGN(Candidate candidate,
+                       Learn(model_, memory_, {{{.record = surge_, .feedback_id = 1}}}, {}));
+  model_ = std::move(candidate.model);
+  EXPECT_EQ(Assess(surge_).lift, 0);
+  EXPECT_FALSE(Alerts(surge_));
 }
 
 TEST(LearnNormalTest, ANewKindBecomesKnownAndQuietAndAnAttackInTheTrafficStaysOne) {

@@ -1,0 +1,59 @@
+#include "trainer/curriculum.h"
+
+#include <algorithm>
+
+#include "engine/features/log_kinds.h"
+#include "engine/model/forward.h"
+#include "trainer/data/example_reader.h"
+#include "trainer/evaluation/score_examples.h"
+
+namespace sparsecore {
+namespace {
+
+// Those of no known kind come last.
+std::vector<Selection> GroupByKind(const Selection& examples, const Model& model) {
+  const LogKinds& kinds = model.baseline.kinds;
+  if (kinds.size() <= 1) return {examples};
+  std::vector<Selection> groups(kinds.size() + 1);
+  ExampleReader reader;
+  std::vector<uint64_t> marks;
+  for (const Example* example : examples) {
+    FindMarks(reader.Read(*example, model.parser), marks);
+    groups[kinds.Find(marks).value_or(kinds.size())].push_back(example);
+  }
+  return groups;
+}
+
+bool EnoughForAThreshold(const Selection& examples) {
+  constexpr ptrdiff_t kLeastOfEach = 30;
+  const ptrdiff_t attacks = std::ranges::count_if(examples, &Example::is_attack);
+  return std::min(attacks, std::ssize(examples) - attacks) >= kLeastOfEach;
+}
+
+}  // namespace
+
+Curriculum::Curriculum(const Selection& training, const Model& model, uint64_t seed)
+    : Curriculum(GroupByKind(training, model), seed) {}
+
+Curriculum::Curriculum(const std::vector<Selection>& kinds, uint64_t seed)
+    : sampler_(kinds, seed), centres_(kinds.size()) {}
+
+void Curriculum::Draw(std::span<Lesson> batch) {
+  for (Lesson& lesson : batch) {
+    const auto [example, kind] = sampler_.Next();
+    lesson = {example, Target::ForLabel(example->is_attack())};
+    lesson.target.centre = centres_[kind];
+  }
+}
+
+void Curriculum::AlignThresholds(const Model& model, const Selection& validation,
+                                 ThreadPool& pool) {
+  if (centres_.size() == 1) return;
+  const std::vector<Selection> kinds = GroupByKind(validation, model);
+  for (size_t kind = 0; kind < kinds.size(); ++kind) {
+    if (!EnoughForAThreshold(kinds[kind])) continue;
+    centres_[kind] -= LogOdds(BestF1Threshold(ScoreExamples(model, kinds[kind], pool)));
+  }
+}
+
+}  // namespace sparsecore

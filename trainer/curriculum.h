@@ -1,0 +1,38 @@
+#ifndef SPARSECORE_TRAINER_CURRICULUM_H_
+#define SPARSECORE_TRAINER_CURRICULUM_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/model/model.h"
+#include "trainer/data/example.h"
+#include "trainer/data/sampler.h"
+#include "trainer/step/training_step.h"
+#include "trainer/thread_pool.h"
+
+namespace sparsecore {
+
+// The lessons of a full training. One model serves many kinds of log, and should serve each as well
+// as a model of its own would.
+class Curriculum {
+ public:
+  // `model` has its baseline, which tells the kinds apart.
+  Curriculum(const Selection& training, const Model& model, uint64_t seed);
+
+  void Draw(std::span<Lesson> batch);
+
+  // A model has one threshold, and each kind has its own best one. From now on, lessons move each
+  // kind's scores until its best on `validation` is at even odds. A lone kind needs no moving.
+  void AlignThresholds(const Model& model, const Selection& validation, ThreadPool& pool);
+
+ private:
+  Curriculum(const std::vector<Selection>& kinds, uint64_t seed);
+
+  Sampler sampler_;
+  std::vector<float> centres_;  // As in Target, for each kind.
+};
+
+}  // namespace sparsecore
+
+#endif  // SPARSECORE_TRAINER_CURRICULUM_H_
