@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-"$root/scripts/install.sh" time >&2
+"$root/scripts/install.sh" jq time >&2
 "$root/scripts/build.sh" sparsecore >&2
 PATH=$root/build:$PATH
 work=$(mktemp -d)
@@ -20,7 +20,7 @@ row() {
 # score EVENTS SOURCES
 score() {
   sparsecore simulate --events "$1" --seed 2 |
-    awk -v sources="$2" '{ sub(/"source":"[^"]*"/, "\"source\":\"s" NR % sources "\"") } 1' >events.jsonl
+    jq -c --argjson sources "$2" '.source = "s\(input_line_number % $sources)"' >events.jsonl
   row "score $1 events of $2 sources" sparsecore score events.jsonl --store compact
 }
 
