@@ -72,21 +72,30 @@ HWY_INLINE Vec BoundedExp(Vec x) {
   return hn::BitCast(kTag, hn::BitCast(bits, series) + hn::ShiftLeft<23>(hn::BitCast(bits, whole)));
 }
 
-// out[j][i] = scale * sum over c of a[c][j] * b[c][i]. `out` is a Square: its rows are rounded up.
-HWY_INLINE void PairProducts(ConstPanel a, ConstPanel b, float scale, Panel out) {
-  constexpr size_t kAtOnce = 8;
+// PairProducts() for the first kCount columns of `a`.
+template <size_t kCount>
+HWY_INLINE void SomePairProducts(ConstPanel a, ConstPanel b, float scale, Panel out) {
   for (size_t i = 0; i < b.columns; i += kLanes) {
-    for (size_t j = 0; j < a.columns; j += kAtOnce) {
-      std::array<Vec, kAtOnce> sums;
-      SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) sums[k] = Splat(0);
-      for (size_t c = 0; c < a.rows; ++c) {
-        const Vec x = Read(b[c] + i);
-        SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) {
-          sums[k] = hn::MulAdd(Splat(a[c][j + k]), x, sums[k]);
-        }
-      }
-      SC_UNROLL for (size_t k = 0; k < kAtOnce; ++k) Write(sums[k] * Splat(scale), out[j + k] + i);
+    std::array<Vec, kCount> sums;
+    SC_UNROLL for (size_t j = 0; j < kCount; ++j) sums[j] = Splat(0);
+    for (size_t c = 0; c < a.rows; ++c) {
+      const Vec x = Read(b[c] + i);
+      SC_UNROLL for (size_t j = 0; j < kCount; ++j) sums[j] =
+          hn::MulAdd(Splat(a[c][j]), x, sums[j]);
     }
+    SC_UNROLL for (size_t j = 0; j < kCount; ++j) Write(sums[j] * Splat(scale), out[j] + i);
+  }
+}
+
+// out[j][i] = scale * sum over c of a[c][j] * b[c][i]. `out` is a Square: its rows are rounded up.
+// Fewer than eight sums would wait on each other, so a short rest joins the last eight.
+HWY_INLINE void PairProducts(ConstPanel a, ConstPanel b, float scale, Panel out) {
+  for (size_t j = 0; j < a.columns; j += 8) {
+    const size_t left = a.columns - j;
+    if (left > 8 && left <= 12) {
+      return SomePairProducts<12>(a.Columns(j, 12), b, scale, out.Rows(j, 12));
+    }
+    SomePairProducts<8>(a.Columns(j, 8), b, scale, out.Rows(j, 8));
   }
 }
 
@@ -161,16 +170,37 @@ inline void AttendBackward(AttentionShape shape, ConstQkv in, ConstPanel weights
   });
 }
 
-// With one query, vectors run across keys. A token row is zero past the event's last token.
-using TokenRow = std::array<float, kMaxTokens>;
+// With one query, vectors run across keys.
 
 // out[j] = scale * sum over c of column[c][0] * a[c][j].
-HWY_INLINE void DotWithColumn(ConstPanel column, ConstPanel a, float scale, TokenRow& out) {
+HWY_INLINE void DotWithColumn(ConstPanel column, ConstPanel a, float scale, float* out) {
   for (size_t j = 0; j < a.columns; j += kLanes) {
     const Vec dot = SumOverRows(a.rows, [&](size_t c, Vec sum) HWY_ATTR {
       return hn::MulAdd(Splat(column[c][0]), Read(a[c] + j), sum);
     });
     Write(hn::IfThenElseZero(hn::FirstN(kTag, a.columns - j), dot * Splat(scale)), &out[j]);
+  }
+}
+
+// In place. What lies past `count` is left as it is.
+HWY_INLINE void Softmax(float* row, size_t count) {
+  Vec most = Splat(row[0]);
+  for (size_t j = 0; j < count; j += kLanes) {
+    most = hn::Max(most, hn::IfThenElse(hn::FirstN(kTag, count - j), Read(row + j), most));
+  }
+  most = hn::MaxOfLanes(kTag, most);
+  HWY_ALIGN std::array<float, kMaxTokens> powers;
+  Vec total = Splat(0);
+  for (size_t j = 0; j < count; j += kLanes) {
+    const Vec power =
+        hn::IfThenElseZero(hn::FirstN(kTag, count - j), BoundedExp(Read(row + j) - most));
+    Write(power, &powers[j]);
+    total += power;
+  }
+  const Vec factor = Splat(1 / Total(total));
+  for (size_t j = 0; j < count; j += kLanes) {
+    const auto inside = hn::FirstN(kTag, count - j);
+    Write(hn::IfThenElse(inside, Read(&powers[j]) * factor, Read(row + j)), row + j);
   }
 }
 
@@ -200,38 +230,26 @@ HWY_INLINE void OuterProduct(ConstPanel column, const float* row, Panel out) {
   }
 }
 
+// Each step is a short chain that waits on itself. Taking every head through one step before the
+// next lets the processor overlap them.
 inline void AttendCls(AttentionShape shape, ConstQkv in, Panel weights, Panel out) {
-  HWY_ALIGN TokenRow logits;
+  const auto shares_of = [=](const HeadWindow& at) { return weights[at.head] + at.first_token; };
   ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
-    DotWithColumn(at.Cls(in.queries), at.Tokens(in.keys), at.scale(), logits);
-    Vec most = Splat(logits[0]);
-    for (size_t key = 0; key < at.tokens; key += kLanes) {
-      const Vec logit = hn::IfThenElse(hn::FirstN(kTag, at.tokens - key), Read(&logits[key]), most);
-      most = hn::Max(most, logit);
-    }
-    most = hn::MaxOfLanes(kTag, most);
-    Vec total = Splat(0);
-    for (size_t key = 0; key < at.tokens; key += kLanes) {
-      const Vec power = hn::IfThenElseZero(hn::FirstN(kTag, at.tokens - key),
-                                           BoundedExp(Read(&logits[key]) - most));
-      Write(power, &logits[key]);
-      total += power;
-    }
-    const Vec factor = Splat(1 / Total(total));
-    float* shares = weights[at.head] + at.first_token;
-    for (size_t key = 0; key < at.tokens; key += kLanes) {
-      Write(Read(&logits[key]) * factor, shares + key);
-    }
-    MixIntoColumn(at.Tokens(in.values), shares, at.Cls(out));
+    DotWithColumn(at.Cls(in.queries), at.Tokens(in.keys), at.scale(), shares_of(at));
+  });
+  ForEachHead(shape, in.keys.rows,
+              [&](const HeadWindow& at) HWY_ATTR { Softmax(shares_of(at), at.tokens); });
+  ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
+    MixIntoColumn(at.Tokens(in.values), shares_of(at), at.Cls(out));
   });
 }
 
 inline void AttendClsBackward(AttentionShape shape, ConstQkv in, ConstPanel weights,
                               ConstPanel d_out, Qkv d_in) {
-  HWY_ALIGN TokenRow d_logits;
+  HWY_ALIGN std::array<float, kMaxTokens> d_logits;
   ForEachHead(shape, in.keys.rows, [&](const HeadWindow& at) HWY_ATTR {
     const float* shares = weights[at.head] + at.first_token;
-    DotWithColumn(at.Cls(d_out), at.Tokens(in.values), at.scale(), d_logits);
+    DotWithColumn(at.Cls(d_out), at.Tokens(in.values), at.scale(), d_logits.data());
     float mean = 0;
     for (size_t key = 0; key < at.tokens; ++key) mean += shares[key] * d_logits[key];
     for (size_t key = 0; key < at.tokens; key += kLanes) {

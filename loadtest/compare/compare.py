@@ -58,8 +58,9 @@ class Race:
         return float(report["events_per_second"])
 
     def scoring(self) -> None:
-        for preset in ("compact", "large"):
-            ours = self.ours(f"network/{preset}/batch:64")
+        # Each side gets about eight seconds, in which a shared host should have a quiet moment.
+        for preset, repeats in (("compact", 12), ("large", 6)):
+            ours = self.ours(f"network/{preset}/batch:64", repeats=repeats)
             self.figures[f"{preset}_events_per_second"] = ours
             self.figures[f"{preset}_vs_onnxruntime"] = ours / self.peer("onnxruntime", preset)
         self.figures["large_p99_ms"] = self.ours("large_event/sparse", "p99_ms", repeats=1)

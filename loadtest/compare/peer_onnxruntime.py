@@ -141,11 +141,13 @@ def main() -> None:
         if wide
         else product((8, 16, 32, 128), ["token", "event"], [True, False])
     )
+    trial_passes, final_passes = (1, 3) if wide else (5, 50)
     trials = [
-        (trial(sessions[f], workload, size, bag, 1), size, bag, f) for size, bag, f in settings
+        (trial(sessions[f], workload, size, bag, trial_passes), size, bag, f)
+        for size, bag, f in settings
     ]
     _, size, bag, fused = max(trials, key=lambda tried: tried[0]["events_per_second"])
-    best = trial(sessions[fused], workload, size, bag, 3)
+    best = trial(sessions[fused], workload, size, bag, final_passes)
     chosen = {"batch": size, "bag": bag, "fused_attention": fused}
     print(json.dumps({**best, **chosen, "version": onnxruntime.__version__}))
 
