@@ -76,8 +76,9 @@ GrpcPort::GrpcPort(std::unique_ptr<ConnectionGate> gate, const TlsFiles* tls, in
   constexpr size_t kMaxBufferBytes = size_t{1} << 30;
   builder_.SetResourceQuota(
       grpc::ResourceQuota().Resize(kMaxBufferBytes).SetMaxThreads(kMaxThreads));
-  // Clients queue what is past this, so it is above what the scoring queue takes before it refuses.
-  builder_.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 65'536);
+  // Clients queue what is past this, so it is above what the scoring queue takes before it refuses,
+  // and above kMaxStreams. Far more would pile up inside gRPC, where each one slows the rest.
+  builder_.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 2048);
   acceptor_ = builder_.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
       tls == nullptr ? grpc::InsecureServerCredentials()

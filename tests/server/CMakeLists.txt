@@ -5,7 +5,7 @@ sparsecore_test(server_test
 sparsecore_test(serving_test
   SOURCES
     full_disk_test.cc journal_test.cc shadow_test.cc swap_test.cc wire_request_test.cc
-    backup_test.cc demo_tally_test.cc source_watch_test.cc
+    backup_test.cc demo_tally_test.cc overload_test.cc source_watch_test.cc
     pipeline/access_test.cc pipeline/findings_test.cc pipeline/grouping_test.cc
     pipeline/otlp_test.cc pipeline/syslog_test.cc pipeline/tls_test.cc
   LINK sparsecore_cli sparsecore_simulator OpenSSL::Crypto PkgConfig::rocksdb)
