@@ -80,8 +80,9 @@ HWY_INLINE void SomePairProducts(ConstPanel a, ConstPanel b, float scale, Panel 
     SC_UNROLL for (size_t j = 0; j < kCount; ++j) sums[j] = Splat(0);
     for (size_t c = 0; c < a.rows; ++c) {
       const Vec x = Read(b[c] + i);
-      SC_UNROLL for (size_t j = 0; j < kCount; ++j) sums[j] =
-          hn::MulAdd(Splat(a[c][j]), x, sums[j]);
+      SC_UNROLL for (size_t j = 0; j < kCount; ++j) {
+        sums[j] = hn::MulAdd(Splat(a[c][j]), x, sums[j]);
+      }
     }
     SC_UNROLL for (size_t j = 0; j < kCount; ++j) Write(sums[j] * Splat(scale), out[j] + i);
   }
