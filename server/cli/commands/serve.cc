@@ -44,8 +44,8 @@ void AllowAllOpenFiles() {
 // Left to itself, the C library raises these limits to the largest block that it has seen freed.
 // Each thread that has ever loaded a model then keeps the room for one.
 void GiveLargeBlocksBack() {
-  mallopt(M_MMAP_THRESHOLD, 256 << 10);
-  mallopt(M_TRIM_THRESHOLD, 1 << 20);
+  mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  mallopt(M_TRIM_THRESHOLD, 1 << 20);    // NOLINT(concurrency-mt-unsafe): no thread runs yet.
 }
 
 void LogAddresses(const Server& server, const AccessOptions& access) {
