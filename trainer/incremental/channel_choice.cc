@@ -92,10 +92,10 @@ ChannelChoice ChooseChannels(const Model& live, const Selection& feedback,
       choice.use[channel] += kFeedbackWorth * counts[channel];
       const double rate = counts[channel] / static_cast<double>(group.size());
       const double usual = in_normal[channel] / std::max(static_cast<double>(normal.size()), 1.0);
-      if (rate <= kLift * usual) continue;
+      if (rate <= kLift * usual || (counts[channel] == 1 && group.size() >= kFewEvents)) continue;
       if (live.weights.embedding.slots[channel] != EmbeddingTable::kPruned) {
         choice.trainable.rows[channel] = true;
-      } else if (counts[channel] > 1 || group.size() < kFewEvents) {
+      } else {
         pruned.emplace_back(rate - usual, channel);
       }
     }

@@ -52,8 +52,9 @@ class FeedbackLessons {
       const Example& example = *sampler_.Next().example;
       lesson = lessons_[&example];
       lesson.target.weight = weight_;
-      // It came with no history, but in live traffic it will have one.
-      if (example.history.depth == 0 && !lesson.exact && random_.Chance(0.5)) {
+      // Feedback comes in bursts, or with no history at all. In live traffic the same event will
+      // also follow ordinary ones.
+      if (!lesson.exact && random_.Chance(example.history.depth == 0 ? 0.5 : 0.25)) {
         lesson.history = &replay_[random_.Below(replay_.size())]->history;
       }
     }

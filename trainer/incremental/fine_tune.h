@@ -18,7 +18,7 @@ struct FineTuneOptions {
   // Without it the new is learnt at the cost of the old. Off only to measure that.
   bool rehearse = true;
   // The large epsilon keeps a row still when its gradient is slight.
-  LearningRates rates = {.embedding = 1.8e-2F, .matrices = 2.4e-3F, .epsilon = 1e-3F};
+  LearningRates rates = {.embedding = 3.6e-2F, .matrices = 4.8e-3F, .epsilon = 1e-3F};
 };
 
 struct FineTuned {

@@ -78,6 +78,17 @@ TEST_F(LearnTest, CatchesANewAttackAndStillCatchesTheOldOnes) {
   EXPECT_GE(Caught(candidate.model, AttackEvents("brute_force", 100, 4)), 0.95);
 }
 
+// A few bursts share accidents, such as a port, and most of their events follow one like them.
+TEST_F(LearnTest, WhicheverBurstsWereLabelledMostOfTheAttackIsCaught) {
+  constexpr int kDraws = 8;
+  const std::vector<Example> later = AttackEvents("exfiltration", 200, 3);
+  double caught = 0;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    caught += Caught(Teach(AttackEvents("exfiltration", 60, 10 + draw)).model, later) / kDraws;
+  }
+  EXPECT_GE(caught, 0.88);
+}
+
 TEST_F(LearnTest, FrozenLiveWeightsKeepEveryBitAndSparsityStaysTheSame) {
   const Candidate candidate = Teach(AttackEvents("ransomware", 40, 2));
   const Weights& before = live_.weights;
