@@ -78,6 +78,7 @@ class FeedbackLessons {
         });
   }
 
+  void PressOn() { weight_ *= 2; }
   void EaseOff() { weight_ /= 2; }
 
  private:
@@ -166,10 +167,12 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
       model.weights = Resparsified(model.weights, choice.use, live.weights.embedding.live_rows());
     }
     if (options.rehearse && phase > 0) {
-      const bool worrying = rehearsal.Review(model) > kWorryingFalseAlerts;
-      // The first review comes before the rehearsal has had any chance to mend what it finds.
-      if (worrying && phase > 1) lessons.EaseOff();
-      if (!worrying && phase == 1 && lessons.AllLearnt(model, pool)) {
+      if (rehearsal.Review(model) > kWorryingFalseAlerts) {
+        // The first review comes before the rehearsal has had any chance to mend what it finds.
+        if (phase > 1) lessons.EaseOff();
+      } else if (!lessons.AllLearnt(model, pool)) {
+        lessons.PressOn();
+      } else if (phase == 1) {
         steps = kStepsPerEasyPhase;
         at.steps = at.step + int64_t{kPhases - 1} * steps;
       }

@@ -60,7 +60,7 @@ absl::StatusOr<DemoTally> MissLearnAndCatch(const Address& server, double rate) 
   SC_RETURN_IF_ERROR(Narrate("Streaming new events through gRPC at ",
                              WithCommas(std::llround(rate)), " a second, now with ", kDemoAttack,
                              " among them"));
-  SC_ASSIGN_OR_RETURN(Plant plant, Plant::Create({.seed = 2, .attack_rate = 0.03}));
+  SC_ASSIGN_OR_RETURN(Plant plant, Plant::Create({.seed = 2, .attack_rate = 0.1}));
   SC_ASSIGN_OR_RETURN(const auto client, ScoreClient::ForServer(server, /*history_scope=*/0));
   PlantTraffic traffic(std::move(plant), *client, rate);
   SC_ASSIGN_OR_RETURN(DemoTally tally, traffic.AfterMore(kDemoEventsPerStep));
