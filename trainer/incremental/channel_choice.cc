@@ -3,67 +3,77 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <numeric>
+#include <span>
 #include <utility>
 
-#include "engine/model/forward.h"
 #include "trainer/data/channel_counts.h"
 #include "trainer/data/example_reader.h"
 #include "trainer/data/selection.h"
+#include "trainer/step/loss.h"
+#include "trainer/step/network.h"
+#include "trainer/step/optimiser.h"
+#include "trainer/step/slice.h"
 
 namespace sparsecore {
 namespace {
 
-// A channel is touched if the feedback activates it this many times as often as normal traffic.
+// A row is touched if the feedback activates it this many times as often as normal traffic.
 constexpr double kLift = 3;
 
-// The matrices whose outputs are hidden channels of CLS alone, in the order of HiddenRates().
-std::array<size_t, 2> HiddenMatrices(const Shape& shape) {
-  return {shape.IndexOf(shape.layers - 1, Product::kExpand), shape.head_index()};
-}
-
-// For each hidden channel, the share of a sample of `examples` that activate it.
-std::array<std::vector<double>, 2> HiddenRates(const Model& model, const Selection& examples) {
+// The gradient of every live block, for the labels of a sample of `examples`.
+Weights BlockGradient(const Model& model, const Selection& examples) {
   constexpr size_t kMostTiles = 32;
-  const Shape& shape = model.weights.shape;
-  std::array rates{std::vector<double>(shape.feed_forward), std::vector<double>(shape.head_width)};
+  Mask blocks = model.weights.LiveMask();
+  blocks.rows.assign(blocks.rows.size(), false);
+  Weights gradient = ZerosLike(model.weights.Select(blocks));
+  const std::vector<Slice> slices = SliceWeights(gradient);
+
   ExampleReader reader;
-  Activations arena;
-  std::array<float, Tile::kMaxEvents> logits;
-  double events = 0;
+  Network network(FastKernels());
+  std::array<Target, Tile::kMaxEvents> targets;
   const size_t stride = std::max(Tile::kMaxEvents, examples.size() / kMostTiles);
   for (size_t first = 0; first < examples.size(); first += stride) {
-    const size_t count = std::min(Tile::kMaxEvents, examples.size() - first);
-    Forward(FastKernels(), model.weights,
-            reader.TileOf(std::span(examples).subspan(first, count), model), arena, logits);
-    const std::array panels{arena.layers[0].hidden.view(), arena.head_hidden.view()};
-    for (size_t m = 0; m < panels.size(); ++m) {
-      for (size_t channel = 0; channel < panels[m].rows; ++channel) {
-        for (size_t i = 0; i < count; ++i) rates[m][channel] += panels[m][channel][i] > 0 ? 1 : 0;
-      }
+    const auto part =
+        std::span(examples).subspan(first, std::min(Tile::kMaxEvents, examples.size() - first));
+    std::ranges::transform(part, targets.begin(), [](const Example* example) {
+      return Target::ForLabel(example->is_attack());
+    });
+    Backpropagate(network, model.weights, reader.TileOf(part, model), targets, 1);
+    for (const Slice& slice : slices) {
+      if (slice.part == Slice::Part::kMatrix) network.AddGradient(slice, gradient);
     }
-    events += static_cast<double>(count);
   }
-  for (std::vector<double>& layer : rates) {
-    for (double& rate : layer) rate /= std::max(events, 1.0);
-  }
-  return rates;
+  return gradient;
 }
 
-// Blocks span a band of outputs, so a touched channel unfreezes its band.
-void ChooseHidden(const Model& live, const Selection& feedback, const Selection& normal,
-                  Mask& trainable) {
-  constexpr double kLeastRate = 0.25;
-  const auto usual = HiddenRates(live, normal);
-  const auto rates = HiddenRates(live, feedback);
-  for (size_t m = 0; m < rates.size(); ++m) {
-    const size_t index = HiddenMatrices(live.weights.shape)[m];
-    const BlockMatrix& matrix = live.weights.matrices[index];
-    for (size_t channel = 0; channel < rates[m].size(); ++channel) {
-      if (rates[m][channel] < std::max(kLeastRate, kLift * usual[m][channel])) continue;
-      const size_t band = channel / kBlockHeight;
-      for (size_t block = matrix.starts[band]; block < matrix.starts[band + 1]; ++block) {
-        trainable.blocks[index][band * matrix.inputs + matrix.block_inputs[block]] = true;
-      }
+// Unfreezes the bands of hidden channels that the feedback's loss is most sensitive to. Activations
+// would be no guide: an attack that the network takes for normal activates what normal traffic
+// does.
+void ChooseHidden(const Model& live, const Selection& feedback, Mask& trainable) {
+  constexpr double kShare = 0.25;
+  struct Band {
+    float pull = 0;
+    size_t matrix = 0;
+    size_t index = 0;
+  };
+
+  const Weights gradient = BlockGradient(live, feedback);
+  std::vector<Band> bands;
+  for (size_t m = 0; m < gradient.matrices.size(); ++m) {
+    const BlockMatrix& matrix = gradient.matrices[m];
+    for (size_t band = 0; band < matrix.bands(); ++band) {
+      const float* first = matrix.values.data() + matrix.starts[band] * kBlockHeight;
+      const float* end = matrix.values.data() + matrix.starts[band + 1] * kBlockHeight;
+      if (first != end) bands.push_back({std::inner_product(first, end, first, 0.0F), m, band});
+    }
+  }
+  std::ranges::stable_sort(bands, std::greater(), &Band::pull);
+  bands.resize(static_cast<size_t>(kShare * static_cast<double>(bands.size())));
+  for (const Band& band : bands) {
+    const BlockMatrix& matrix = gradient.matrices[band.matrix];
+    for (size_t block = matrix.starts[band.index]; block < matrix.starts[band.index + 1]; ++block) {
+      trainable.blocks[band.matrix][band.index * matrix.inputs + matrix.block_inputs[block]] = true;
     }
   }
 }
@@ -99,7 +109,7 @@ ChannelChoice ChooseChannels(const Model& live, const Selection& feedback,
         pruned.emplace_back(rate - usual, channel);
       }
     }
-    ChooseHidden(live, group, normal, choice.trainable);
+    ChooseHidden(live, group, choice.trainable);
   }
   std::ranges::sort(pruned, std::greater());
   pruned.resize(std::min(pruned.size(), kMostRevived));

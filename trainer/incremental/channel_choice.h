@@ -18,8 +18,8 @@ struct ChannelChoice {
   std::vector<uint32_t> use;
 };
 
-// Finds the embedding rows, and the hidden channels of the layers that only CLS goes through, that
-// `feedback` activates more than the normal traffic of `replay` does.
+// Finds the embedding rows that `feedback` activates more than the normal traffic of `replay` does,
+// and the hidden channels that its labels pull on hardest.
 ChannelChoice ChooseChannels(const Model& live, const Selection& feedback,
                              const ReplayCensus& replay, ThreadPool& pool);
 

@@ -11,16 +11,6 @@ constexpr float kMeanDecay = 0.9F;
 // (1 - kMeanDecay) squared: a row's first update is then one rate long, however late it comes.
 constexpr float kVarianceDecay = 0.99F;
 
-Weights ZerosLike(Weights weights) {
-  std::ranges::fill(weights.embedding.values, 0.0F);
-  for (BlockMatrix& matrix : weights.matrices) {
-    std::ranges::fill(matrix.values, 0.0F);
-    std::ranges::fill(matrix.bias, 0.0F);
-  }
-  std::ranges::fill(weights.readout, 0.0F);
-  return weights;
-}
-
 // Copies the blocks of one band that both matrices have.
 void CopyBand(const BlockMatrix& from, size_t band, BlockMatrix& to) {
   size_t source = from.starts[band];
@@ -39,6 +29,16 @@ void CopyBand(const BlockMatrix& from, size_t band, BlockMatrix& to) {
 }
 
 }  // namespace
+
+Weights ZerosLike(Weights weights) {
+  std::ranges::fill(weights.embedding.values, 0.0F);
+  for (BlockMatrix& matrix : weights.matrices) {
+    std::ranges::fill(matrix.values, 0.0F);
+    std::ranges::fill(matrix.bias, 0.0F);
+  }
+  std::ranges::fill(weights.readout, 0.0F);
+  return weights;
+}
 
 Optimiser::Optimiser(const Kernels& kernels, Weights trained)
     : kernels_(kernels),

@@ -23,6 +23,9 @@ struct LearningRates {
   }
 };
 
+// The pattern of `weights`, with zeros in it: where a gradient starts.
+Weights ZerosLike(Weights weights);
+
 // Adam. It has its own copy of the weights that it trains, and stores nothing for any other.
 //
 // Those need not be the live ones. While pruning is soft it trains more, so that a pruned weight
