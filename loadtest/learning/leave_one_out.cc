@@ -69,8 +69,10 @@ absl::Status PrintRow(const LabelledSet& set, const Teaching& teaching,
   const double speed_up = full.cpu_seconds / (CpuSeconds() - cpu_start);
 
   ThreadPool pool(options.threads);
-  const FineTuneOptions alone{.rehearse = false,
-                              .rates = Recipe::For(Preset::kCompact).rates.Times(0.1F)};
+  FineTuneOptions alone{.rehearse = false,
+                        .rates = Recipe::For(Preset::kCompact).rates.Times(0.1F)};
+  // Only the activated rows. With nothing rehearsed, hidden channels learn to alert on anything.
+  alone.rates.matrices = 0;
   SC_ASSIGN_OR_RETURN(const FineTuned article,
                       FineTune(base.model, SelectAll(teaching.feedback),
                                SelectAll(base.memory.replay), alone, pool));
