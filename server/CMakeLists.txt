@@ -72,5 +72,10 @@ sparsecore_library(sparsecore_server
     ${GRPC_REFLECTION_LIBRARY} fmt::fmt spdlog::spdlog ZLIB::ZLIB)
 # Each unit pays for gRPC's headers again, in the build and in clang-tidy, so there are only two.
 set_target_properties(sparsecore_server PROPERTIES UNITY_BUILD_BATCH_SIZE 28)
+if(SPARSECORE_SANITIZE MATCHES thread)
+  target_sources(sparsecore_server PRIVATE rpc/tsan_hand_offs.cc)
+  # Only gRPC's library calls it, so the linker has to be asked for it.
+  target_link_options(sparsecore_server INTERFACE LINKER:--undefined=grpc_call_start_batch)
+endif()
 
 add_subdirectory(cli)
