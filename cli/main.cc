@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <set>
 #include <string>
@@ -10,10 +12,23 @@
 #include "engine/open_backend.h"
 #include "spdlog/spdlog.h"
 
+namespace {
+
+// Left to itself, the C library raises these limits to the largest block that it has seen freed.
+// Each thread that has ever loaded a model then keeps the room for one, and so does a training for
+// each matrix that it has reshaped.
+void GiveLargeBlocksBack() {
+  mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  mallopt(M_TRIM_THRESHOLD, 1 << 20);    // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   // As errors from write(), these can be explained. As signals they would just end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  GiveLargeBlocksBack();
   spdlog::set_level(spdlog::level::off);  // Only `serve` keeps a log.
   sparsecore::SetFileWarningHandler([](const std::string& warning) {
     static auto& given = *new std::set<std::string>();  // A command may read a file twice.

@@ -11,11 +11,13 @@ sparsecore_library(sparsecore_kernels
     kernels/reference_kernels.cc
     tensor/block_matrix.cc
     tensor/embedding_table.cc
+    tensor/int8_matrix.cc
     tensor/triplet_tensor.cc
   PRIVATE hwy::hwy)
 set_target_properties(sparsecore_kernels PROPERTIES UNITY_BUILD OFF)
-# The kernels keep arrays of vectors in registers, which SVE's sizeless types don't allow.
-target_compile_definitions(sparsecore_kernels PUBLIC
+# AVX3_DL has a dot product of bytes. The kernels keep arrays of vectors in registers, which SVE's
+# sizeless types don't allow.
+target_compile_definitions(sparsecore_kernels PUBLIC HWY_WANT_AVX3_DL
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   # Highway's NEON target. GCC can't inline its vectors into a std::array that was built for less.

@@ -21,7 +21,7 @@ packages=(
   libarchive-dev libeigen3-dev libicu-dev libpugixml-dev zlib1g-dev
   # The server.
   libcli11-dev libfmt-dev libgrpc++-dev librocksdb-dev libspdlog-dev nlohmann-json3-dev
-  prometheus-cpp-dev libboost1.81-dev libssl-dev libtomlplusplus-dev
+  prometheus-cpp-dev libboost1.81-dev librdkafka-dev libssl-dev libtomlplusplus-dev
   # Tests and benchmarks.
   libbenchmark-dev libgmock-dev libgtest-dev
 )

@@ -15,9 +15,10 @@ sparsecore_library(sparsecore_net
   SOURCES
     net/address.cc net/connection_gate.cc net/sockets.cc net/syslog_inbox.cc net/syslog_receiver.cc
     net/syslog_sender.cc net/tls_files.cc access/access_control.cc access/audit_log.cc
-    access/identities.cc http/http_server.cc
+    access/identities.cc http/http_server.cc net/kafka_client.cc net/kafka_consumer.cc
+    net/kafka_producer.cc
   PUBLIC sparsecore_store
-  PRIVATE Boost::headers OpenSSL::SSL PkgConfig::re2 spdlog::spdlog)
+  PRIVATE Boost::headers OpenSSL::SSL PkgConfig::rdkafka PkgConfig::re2 spdlog::spdlog)
 
 sparsecore_library(sparsecore_alerts
   SOURCES
@@ -35,7 +36,7 @@ sparsecore_library(sparsecore_scoring
     models/model_registry.cc models/version_info.cc learning/feedback_page.cc learning/job_runner.cc
     learning/held_events.cc learning/recent_traffic.cc
     learning/round.cc learning/shadow_scorer.cc learning/submission.cc learning/surveyor.cc
-    scoring/batch_scorer.cc scoring/limits.cc scoring/scoring_metrics.cc scoring/scoring_queue.cc
+    scoring/batch_scorer.cc scoring/wire_request.cc scoring/scoring_metrics.cc scoring/scoring_queue.cc
     scoring/scoring_worker.cc scoring/source_watch.cc scoring/traffic_meter.cc
     scoring/notice_watch.cc
   PUBLIC sparsecore_alerts
@@ -44,6 +45,7 @@ sparsecore_library(sparsecore_scoring
 sparsecore_library(sparsecore_server
   SOURCES
     rpc/call_guard.cc rpc/channel.cc rpc/grpc_port.cc ingest/grpc_listener.cc ingest/intake.cc
+    ingest/kafka_listener.cc
     ingest/otlp_listener.cc ingest/otlp_reader.cc ingest/scoring_calls.cc ingest/syslog_listener.cc
     api/findings_service.cc api/learning_admin.cc api/model_admin.cc replica/follower.cc
     replica/mirror.cc replica/primary_link.cc replica/replica_admin.cc replica/replica_registry.cc

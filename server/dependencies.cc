@@ -48,6 +48,21 @@ absl::StatusOr<std::unique_ptr<PrimaryLink>> LinkToPrimary(const ServerOptions& 
   return nullptr;
 }
 
+absl::Status CheckKafkaTopics(const ServerOptions& options) {
+  const std::string& events = options.kafka_input.topic;
+  const std::string& findings = options.findings.kafka_topic;
+  if (options.kafka.brokers.empty() != (events.empty() && findings.empty())) {
+    return absl::InvalidArgumentError(
+        "--kafka-brokers goes with --kafka-topic, --findings-kafka-topic or both");
+  }
+  if (!events.empty() && events == findings) {
+    return absl::InvalidArgumentError(
+        "the server would score its own findings; give --findings-kafka-topic another topic");
+  }
+  SC_RETURN_IF_ERROR(CheckKafkaTopic(events, "--kafka-topic"));
+  return CheckKafkaTopic(findings, "--findings-kafka-topic");
+}
+
 absl::Status LoadOwnModel(const Database& database, ModelRegistry& registry) {
   if (absl::IsNotFound(registry.store().Live().status())) return registry.LoadBlank();
   SC_RETURN_IF_ERROR(registry.LoadLive());
@@ -78,6 +93,7 @@ absl::StatusOr<std::unique_ptr<AlertPipeline>> StartAlerts(const ServerOptions& 
     findings.primary = std::bind_front(&PrimaryLink::AddFindings, parts.primary.get());
   }
 
+  findings.kafka = options.kafka;
   findings.syslog_tls.certificate = options.access.tls.paths.certificate;
   findings.syslog_tls.key = options.access.tls.paths.key;
   return AlertPipeline::Start(options.alerts, findings, *parts.store.database, parts.run,
@@ -87,6 +103,7 @@ absl::StatusOr<std::unique_ptr<AlertPipeline>> StartAlerts(const ServerOptions& 
 }  // namespace
 
 absl::StatusOr<Dependencies> Dependencies::Open(const ServerOptions& options) {
+  SC_RETURN_IF_ERROR(CheckKafkaTopics(options));
   Dependencies parts = {.run = RandomRun()};
   SC_ASSIGN_OR_RETURN(parts.access, AccessControl::Open(options.access, options.registry.clock));
   SC_ASSIGN_OR_RETURN(parts.primary, LinkToPrimary(options));

@@ -165,7 +165,8 @@ class RunningServer final : public Server {
   GrpcListener grpc_{std::move(parts_.gate), access_, workers_, threads_};
   SyslogListener syslog_{options_.syslog, options_.max_connections, access_, workers_};
   OtlpListener otlp_{options_.otlp_listen, options_.max_connections, access_, workers_};
-  const std::array<Listener*, 3> listeners_ = {&grpc_, &syslog_, &otlp_};
+  KafkaListener kafka_{options_.kafka, options_.kafka_input, workers_};
+  const std::array<Listener*, 4> listeners_ = {&grpc_, &syslog_, &otlp_, &kafka_};
   std::optional<BackendWatch> backend_watch_;
   std::atomic<bool> stopping_ = false;
   OutageLog history_outages_{"saving the history"};

@@ -12,6 +12,7 @@
 #include "server/alerts/alert_pipeline.h"
 #include "server/alerts/event_journal.h"
 #include "server/backup/backup_keeper.h"
+#include "server/ingest/kafka_listener.h"
 #include "server/learning/job_runner.h"
 #include "server/models/model_registry.h"
 #include "server/net/address.h"
@@ -30,6 +31,8 @@ struct ServerOptions {
   std::optional<Address> follow;  // A primary, which makes this server its replica.
   ChannelOptions follow_channel;
   SyslogOptions syslog;
+  KafkaCluster kafka;  // For events and for findings.
+  KafkaInputOptions kafka_input;
   size_t max_connections = 1024;  // To each of gRPC, OTLP and syslog.
   AccessOptions access;
   FindingsOptions findings;  // Their TLS certificate is the one in `access`.

@@ -24,7 +24,8 @@ Recipe Recipe::For(Preset preset) {
             .least_steps = 160,
             .most_steps = 800,
             .rates = {.embedding = 1e-2F, .matrices = 2e-4F, .weight_decay = 0.1F},
-            .events_per_tile = 8};
+            .events_per_tile = 8,
+            .regrowth = Regrowth{.candidates = 0.1, .matrix_rate = 1e-3F, .events_per_tile = 2}};
   }
   return {.shape = {.channels = channels,
                     .embedding_width = 64,
@@ -62,20 +63,28 @@ StepOptions Recipe::StepFor(Defence defence) const {
   return step;
 }
 
+Recipe Recipe::Starting(bool dense) const {
+  Recipe recipe = *this;
+  if (dense) recipe.regrowth.reset();
+  if (recipe.regrowth) {
+    recipe.rates.matrices = regrowth->matrix_rate;
+    recipe.events_per_tile = regrowth->events_per_tile;
+  }
+  return recipe;
+}
+
 Model Recipe::Blank(const ParserSettings& parser) const {
   return {.parser = parser,
           .features = {.channels = shape.channels, .max_tokens = max_tokens},
           .weights = Weights::Empty(shape)};
 }
 
-Weights InitialWeights(const Shape& shape, const std::vector<bool>& rows, Random& random) {
+Weights InitialWeights(const Shape& shape, const Mask& mask, Random& random) {
   // Small, so that a row's magnitude soon says how much it has learnt.
   constexpr double kEmbeddingRange = 0.05;
   const auto fill = [&](std::span<float> values, double range) {
     for (float& value : values) value = static_cast<float>(random.Uniform(-range, range));
   };
-  Mask mask = Mask::Filled(shape, true);
-  mask.rows = rows;
   Weights weights = Weights::Empty(shape).Select(mask);
   fill(std::span(weights.embedding.values).subspan(shape.embedding_width), kEmbeddingRange);
   for (BlockMatrix& matrix : weights.matrices) fill(matrix.values, 1 / std::sqrt(matrix.inputs));

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "engine/base/random.h"
@@ -34,6 +35,16 @@ enum class Defence : uint8_t {
   kSmoothing,  // Scores are smoothed toward stored Neighbours.
 };
 
+// How a network trains that is too large to hold dense. Its matrices start at their final sparsity,
+// with random blocks. In each stage, some pruned blocks are trained from zero beside the live ones,
+// and those that outgrow a live block take its place.
+struct Regrowth {
+  double candidates = 0;  // For each live block. More explores faster, in more memory.
+  // These replace the recipe's. An output has far fewer weights, so each must move further.
+  float matrix_rate = 0;
+  size_t events_per_tile = 0;
+};
+
 // A preset's network, and how it is trained. The same for every kind of log.
 struct Recipe {
   static Recipe For(Preset preset);
@@ -44,6 +55,8 @@ struct Recipe {
 
   StepOptions StepFor(Defence defence) const;
 
+  // The recipe to follow, with its regrowth applied or dropped.
+  Recipe Starting(bool dense) const;
   // A model of this shape that knows nothing.
   Model Blank(const ParserSettings& parser) const;
 
@@ -55,10 +68,11 @@ struct Recipe {
   int64_t most_steps = 0;
   LearningRates rates;
   size_t events_per_tile = Tile::kMaxEvents;  // As in StepOptions.
+  std::optional<Regrowth> regrowth;           // Without it, training starts dense.
 };
 
-// Random weights, with every block live, and the embedding rows of `rows`.
-Weights InitialWeights(const Shape& shape, const std::vector<bool>& rows, Random& random);
+// Random weights, of which `mask` is live.
+Weights InitialWeights(const Shape& shape, const Mask& mask, Random& random);
 
 }  // namespace sparsecore
 

@@ -60,7 +60,8 @@ class TrainingRun {
  public:
   TrainingRun(const Selection& examples, const ParserSettings& parser, const Recipe& recipe,
               const TrainOptions& options)
-      : recipe_(recipe),
+      // Whole units can be chosen only from among all their blocks.
+      : recipe_(recipe.Starting(/*dense=*/options.dense || options.structured)),
         options_(options),
         examples_(examples),
         split_(SplitForValidation(examples)),
@@ -105,7 +106,7 @@ class TrainingRun {
                                    options_.defence >= Defence::kPadding ? &disguises : nullptr,
                                    random_.Next(), pool_, go_on));
     model_.features.forest = std::move(forests.whole);
-    model_.weights = InitialWeights(recipe_.shape, RowsWorthTraining(), random_);
+    model_.weights = InitialWeights(recipe_.shape, FirstMask(), random_);
     return FitWeights(disguises, forests, report);
   }
 
@@ -138,6 +139,14 @@ class TrainingRun {
     std::vector<bool> rows(counts.size());
     for (size_t channel = 0; channel < rows.size(); ++channel) rows[channel] = counts[channel] > 1;
     return rows;
+  }
+
+  Mask FirstMask() {
+    Mask mask = Mask::Filled(recipe_.shape, !recipe_.regrowth);
+    mask.rows = RowsWorthTraining();
+    if (!recipe_.regrowth) return mask;
+    return WithRandomBlocks(std::move(mask), BudgetFor(recipe_.shape, SparsityTargets()), 1,
+                            random_);
   }
 
   absl::Status FitWeights(const Disguises& disguises, const FittedForests& forests,
@@ -175,12 +184,17 @@ class TrainingRun {
   void EndStage(Optimiser& optimiser) {
     if (options_.dense || !stages_.pruning_is_soft()) return stages_.Advance();
     stages_.Advance(ProbeValidation());
-    const Budget budget = BudgetFor(recipe_.shape, SparsityTargets(), stages_.sparsity_level());
-    const Mask mask = options_.structured
-                          ? KeepWholeUnits(optimiser.trained(), model_.weights, budget)
-                          : KeepLargest(optimiser.trained(), budget);
+    Budget budget = BudgetFor(recipe_.shape, SparsityTargets(), stages_.sparsity_level());
+    if (recipe_.regrowth) budget.blocks = BudgetFor(recipe_.shape, SparsityTargets()).blocks;
+    Mask mask = options_.structured ? KeepWholeUnits(optimiser.trained(), model_.weights, budget)
+                                    : KeepLargest(optimiser.trained(), budget);
+    model_.weights = {};  // First, so that memory never holds both.
     model_.weights = optimiser.trained().Select(mask);
-    if (!stages_.pruning_is_soft()) optimiser.Restrict(mask);
+    if (!stages_.pruning_is_soft()) return optimiser.Restrict(mask);
+    if (!recipe_.regrowth) return;
+    mask.rows = optimiser.trained().embedding.Mask();
+    optimiser.Restrict(
+        WithRandomBlocks(std::move(mask), budget, recipe_.regrowth->candidates, random_));
   }
 
   // Rows that training never met are live too, as zeros, as far as the budget goes. They are the
@@ -248,7 +262,7 @@ class TrainingRun {
     }
   }
 
-  const Recipe& recipe_;
+  const Recipe recipe_;
   const TrainOptions& options_;
   const Selection& examples_;
   const Split split_;

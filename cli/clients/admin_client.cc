@@ -9,7 +9,7 @@
 #include "server/alerts/finding_log.h"
 #include "server/api/admin_service.h"
 #include "server/learning/job_runner.h"
-#include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 

@@ -20,7 +20,7 @@
 #include "cli/output/score_output.h"
 #include "engine/base/status.h"
 #include "server/base/text.h"
-#include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 namespace {

@@ -21,6 +21,7 @@
 #include "engine/backend/ascend/ascend_backend.h"
 #include "engine/backend/ascend/model/dense_model.h"
 #include "engine/backend/backend.h"
+#include "engine/backend/cpu/cpu_backend.h"
 #include "engine/base/status.h"
 #include "engine/events/files/record_reader.h"
 #include "engine/open_backend.h"
@@ -159,7 +160,7 @@ class SelfTest {
   absl::Status CheckModel(const Subject& subject, std::span<const Record> records) {
     constexpr double kLeastShare = 0.999;
     Note(absl::StrCat("comparing ", Counted(std::ssize(records), "event"), " with the CPU"));
-    SC_ASSIGN_OR_RETURN(const auto cpu, OpenBackend("cpu"));
+    const std::unique_ptr<Backend> cpu = CreateCpuBackend(Precision::kFloat);
     SC_ASSIGN_OR_RETURN(const auto cards, OpenBackend(flags_.backend));
     SC_ASSIGN_OR_RETURN(const auto on_cpu, cpu->Load(subject.model()));
     SC_ASSIGN_OR_RETURN(const auto on_cards, cards->Load(subject.model()));

@@ -1,6 +1,5 @@
 #include "cli/commands/serve.h"
 
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include <atomic>
@@ -46,6 +45,18 @@ void AddWayInFlags(Command& command, ServerOptions& options) {
   command.AllowRepeats("--syslog-allow");
   command.Number("--max-connections", options.max_connections, size_t{1}, size_t{100'000},
                  "To each of gRPC, OTLP and syslog");
+}
+
+void AddKafkaFlags(Command& command, ServerOptions& options) {
+  command.Text("--kafka-brokers", "LIST", options.kafka.brokers,
+               "Some brokers, as HOST:PORT between commas");
+  command.Text("--kafka-topic", "NAME", options.kafka_input.topic, "Score its messages");
+  command.Text("--kafka-group", "NAME", options.kafka_input.group,
+               "The consumer group of the servers that share it");
+  command.Path("--kafka-properties", options.kafka.properties_file,
+               "For TLS and SASL, as librdkafka names them");
+  command.Text("--findings-kafka-topic", "NAME", options.findings.kafka_topic,
+               "Write findings to it");
 }
 
 void AddFollowFlags(Command& command, ServerOptions& options) {
@@ -113,6 +124,7 @@ void AddServeFlags(Command& command, ServerOptions& options) {
   AddAddressFlag(command, "--metrics-listen", options.metrics_listen, "For Prometheus");
   AddFollowFlags(command, options);
   AddWayInFlags(command, options);
+  AddKafkaFlags(command, options);
   AddFindingsFlags(command, options.findings);
   AddAccessFlags(command, options.access);
   AddBackupFlags(command, options.backups);
@@ -173,13 +185,6 @@ void AllowAllOpenFiles() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-// Left to itself, the C library raises these limits to the largest block that it has seen freed.
-// Each thread that has ever loaded a model then keeps the room for one.
-void GiveLargeBlocksBack() {
-  mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
-  mallopt(M_TRIM_THRESHOLD, 1 << 20);    // NOLINT(concurrency-mt-unsafe): no thread runs yet.
-}
-
 void LogAddresses(const Server& server, const AccessOptions& access) {
   const auto log = [&](const char* what, const std::optional<Address>& address, bool secure) {
     if (!address) return;
@@ -206,7 +211,6 @@ absl::Status RunServe(const ServerOptions& options) {
 
   LogToStandardError();
   AllowAllOpenFiles();
-  GiveLargeBlocksBack();
   SC_ASSIGN_OR_RETURN(auto server, Server::Start(options));
   LogAddresses(*server, options.access);
 
@@ -221,7 +225,7 @@ absl::Status RunServe(const ServerOptions& options) {
 }  // namespace
 
 void AddServeCommand(Command program) {
-  Command command = program.Add("serve", "Score events from gRPC, OTLP and syslog",
+  Command command = program.Add("serve", "Score events from gRPC, OTLP, syslog and Kafka",
                                 "sparsecore serve --store models --listen 127.0.0.1:50051");
   ServerOptions& options = command.Runs(RunServe);
   options.registry.mode = Database::Mode::kCreate;

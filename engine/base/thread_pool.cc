@@ -1,6 +1,7 @@
 #include "engine/base/thread_pool.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 namespace sparsecore {
 
@@ -14,6 +15,14 @@ void LowerThreadPriority() {
   // as free.
   const sched_param none = {};
   sched_setscheduler(0, SCHED_IDLE, &none);
+}
+
+void LeaveThreadASmallShare() {
+  constexpr int kNiceness = 7;  // A fifth of an ordinary thread's weight.
+  // A batch thread never puts another aside when it wakes.
+  const sched_param none = {};
+  sched_setscheduler(0, SCHED_BATCH, &none);
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);  // Of this thread alone.
 }
 
 ThreadPool::ThreadPool(int threads) {

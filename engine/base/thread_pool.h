@@ -17,6 +17,8 @@ int UsableCores();
 
 // Has the calling thread, and any that it starts, give way to all others. It can't be undone.
 void LowerThreadPriority();
+// The same, but on a core that is fully used it still gets a tenth or more.
+void LeaveThreadASmallShare();
 
 // Runs loops on several threads, the caller's among them. The others inherit the priority of the
 // thread that makes the pool. One loop at a time.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "Eigen/Core"
 #include "engine/base/status.h"
 
 namespace sparsecore {
@@ -41,18 +42,17 @@ std::optional<absl::string_view> NetworkDetector::Explain(const DetectorInput& i
   const Model& model = model_->model();
   const SurrogateExplainer& surrogate = model.surrogate;
   if (surrogate.attacks.empty()) return std::nullopt;
-  const std::vector<uint32_t>& slots = model.weights.embedding.slots;
+  const SlotMap& slots = model.weights.embedding.slots;
   FeaturiseByPart(model.features, input.tokenised, input.snapshot, features_);
   std::erase_if(features_, [&](const PartFeature& feature) {
     return slots[feature.channel] == EmbeddingTable::kPruned;
   });
   const std::span<const float> biases = surrogate.row(EmbeddingTable::kPruned);
   logits_.assign(biases.begin(), biases.end());
+  Eigen::Map<Eigen::VectorXf> sums(logits_.data(), std::ssize(logits_));
   for (const PartFeature& feature : features_) {
-    const std::span<const float> row = surrogate.row(slots[feature.channel]);
-    for (size_t column = 0; column < row.size(); ++column) {
-      logits_[column] += feature.value * row[column];
-    }
+    const float* const row = surrogate.row(slots[feature.channel]).data();
+    sums += feature.value * Eigen::Map<const Eigen::VectorXf>(row, sums.size());
   }
   const size_t best = std::max_element(logits_.begin() + 1, logits_.end()) - logits_.begin();
   for (const PartFeature& feature : features_) {

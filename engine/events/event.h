@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/record.h"
@@ -64,6 +65,14 @@ struct RoleOrigin {
   std::string rival;  // As good a candidate, which says something else.
 };
 
+// A part of the traffic that can move from one server to another, as a Kafka partition does.
+struct Feed {
+  uint32_t id = 0;  // 0 for traffic that is in none.
+  // This server took it over lately, so a session that looks new may have begun on another.
+  bool was_just_joined = false;
+};
+using FeedFilter = absl::FunctionRef<bool(uint32_t id)>;
+
 // A parsed record.
 struct Event {
   // One of formats::kAll: of what is innermost, when one format wraps another.
@@ -84,6 +93,7 @@ struct Event {
   bool truncated = false;  // It was past a limit, and a part of it was left out.
   RoleOrigin time_origin;
   RoleOrigin source_origin;
+  Feed feed;  // Its envelope's.
 };
 
 // What an event's transport knows of it, such as the address that a datagram came from.
@@ -92,10 +102,12 @@ struct Envelope {
   std::optional<int64_t> time_micros;
   bool sender_is_address = true;  // Otherwise it is a name that the sender chose.
   bool truncated = false;         // The transport has left a part of the event out.
+  Feed feed;
 
   // What the event says of itself wins, and a role that the settings turn off stays off. An event
   // with no time gets no source either, so that it is scored alone, as it would be in a file.
   void Complete(const ParserSettings& settings, Event& event) const {
+    event.feed = feed;
     if (truncated) event.truncated = true;
     if (!event.time_micros && !settings.time_field.empty()) event.time_micros = time_micros;
     if (event.source.empty() && !settings.source_field.empty() && event.time_micros) {

@@ -1,8 +1,10 @@
 #include "engine/events/record.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "engine/base/raw_bytes.h"
 
 namespace sparsecore {
 
@@ -13,6 +15,18 @@ void Record::DropMiddleFields() {
   bytes_.erase(first[-1], dropped);
   for (auto end = ends_.erase(first, last); end != ends_.end(); ++end) *end -= dropped;
   lost_fields_ = true;
+}
+
+void Record::Pack(std::string& packed) const {
+  AppendItems<uint32_t>(ends_, packed);
+  packed += bytes_;
+}
+
+Record Record::Unpack(absl::string_view packed) {
+  Record record;
+  std::ignore = TakeItems(packed, record.ends_);
+  record.bytes_.assign(packed.data(), packed.size());
+  return record;
 }
 
 absl::string_view HeadAndTail(absl::string_view value, size_t max_bytes, std::string& scratch) {

@@ -92,6 +92,10 @@ class Record {
             {bytes_.data() + middle, ends_[2 * index + 1] - middle}};
   }
 
+  // Its fields as they lie in memory, for this process alone. Pack() appends.
+  void Pack(std::string& packed) const;
+  static Record Unpack(absl::string_view packed);
+
   bool operator==(const Record&) const = default;
 
  private:

@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_ENGINE_FEATURES_FEATURISER_H_
 #define SPARSECORE_ENGINE_FEATURES_FEATURISER_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -54,9 +55,24 @@ struct PartFeature {
 void Featurise(const FeatureSpace& space, const TokenisedEvent& tokenised, const Snapshot& snapshot,
                TripletTensor& batch);
 
-// The same with another logit than that of the space's own forest, or with none.
-void Featurise(const FeatureSpace& space, const TokenisedEvent& tokenised, const Snapshot& snapshot,
-               std::optional<float> forest_logit, TripletTensor& batch);
+// What the forests make of an event. Each is unset if there is none, or the event does not suit it.
+struct ForestLogits {
+  // The base forest's, unless the lesson forest suspects the event more. So a lesson changes the
+  // features of no other event.
+  std::optional<float> Joined() const {
+    constexpr float kLeastToCount = -1;
+    return of_lessons > kLeastToCount ? std::max(base, of_lessons) : base;
+  }
+
+  std::optional<float> base;
+  std::optional<float> of_lessons;
+};
+
+// The two halves of that, for training with another `base` forest, or with no logit.
+ForestLogits FeaturiseAndAskForests(const FeatureSpace& space, const Forest& base,
+                                    const TokenisedEvent& tokenised, const Snapshot& snapshot,
+                                    TripletTensor& batch);
+void AddForestLogit(const FeatureSpace& space, float logit, TripletTensor& batch);
 
 // Overwrites `features` with the same features, by part instead of by token. The forest's logit is
 // left out, as it comes from no one part.

@@ -1,35 +1,34 @@
 #include "engine/features/forest.h"
 
-namespace sparsecore {
-namespace {
+#include <algorithm>
 
-// Each step of a walk waits for the one before, so several trees are walked side by side.
-template <size_t kAbreast>
-float SumOfLeaves(const Forest::Tree* trees, const float* values) {
-  std::array<uint32_t, kAbreast> nodes;
-  nodes.fill(1);
-  for (size_t depth = 0; depth < Forest::kDepth; ++depth) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kAbreast; ++i) {
-      const Forest::Split split = trees[i].splits[nodes[i]];
-      nodes[i] = 2 * nodes[i] + static_cast<uint32_t>(values[split.input] >= split.cut);
+namespace sparsecore {
+
+// Each step of a walk waits for the one before, often on a slow cache. So many trees take each
+// step together.
+float Forest::Logit(std::span<const float> values) const {
+  constexpr size_t kAbreast = 64;
+  constexpr size_t kSummedTogether = 8;
+  float sum = 0;
+  for (size_t first = 0; first < trees.size(); first += kAbreast) {
+    const auto some = std::span(trees).subspan(first, std::min(kAbreast, trees.size() - first));
+    std::array<uint32_t, kAbreast> nodes;
+    nodes.fill(1);
+    for (size_t depth = 0; depth < kDepth; ++depth) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < some.size(); ++i) {
+        const Split& split = some[i].splits[nodes[i]];
+        nodes[i] = 2 * nodes[i] + static_cast<uint32_t>(values[split.input] >= split.cut);
+      }
+    }
+    for (size_t i = 0; i < some.size();) {
+      float part = 0;
+      for (const size_t end = std::min(i + kSummedTogether, some.size()); i < end; ++i) {
+        part += some[i].leaves[nodes[i] - kLeaves];
+      }
+      sum += part;
     }
   }
-  float sum = 0;
-  for (size_t i = 0; i < kAbreast; ++i) sum += trees[i].leaves[nodes[i] - Forest::kLeaves];
-  return sum;
-}
-
-}  // namespace
-
-float Forest::Logit(std::span<const float> values) const {
-  constexpr size_t kAbreast = 8;
-  std::span<const Tree> left = trees;
-  float sum = 0;
-  for (; left.size() >= kAbreast; left = left.subspan(kAbreast)) {
-    sum += SumOfLeaves<kAbreast>(left.data(), values.data());
-  }
-  for (const Tree& tree : left) sum += SumOfLeaves<1>(&tree, values.data());
   return sum;
 }
 

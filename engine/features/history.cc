@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <list>
 #include <optional>
 #include <utility>
@@ -19,100 +20,150 @@
 
 namespace sparsecore {
 
+constexpr std::array<uint32_t, History::kRanks> kEventsForRank = {1, 2, 8, 32, 128};
+
+struct SourceEntry {
+  uint64_t key = 0;
+  uint32_t events = 1;  // Stops at the highest rank.
+  uint32_t rank = 0;
+  SourceHistory history;
+  uint32_t feed = 0;
+};
+
+constexpr size_t kBookkeepingBytes = 128;
+static_assert(SourceHistory::MaxBytes() + kBookkeepingBytes <= History::kMaxBytesPerSource);
+
 // A least-recently-used list for each rank. A source rises in rank with its count of events, and
 // room is made in the lowest rank that has more than its share. So a flood of made-up names pushes
 // out only sources that have sent about as little as each of those.
+struct RankedSources {
+  using List = std::list<SourceEntry>;  // Latest first.
+
+  // Null if it is new.
+  SourceEntry* Touch(uint64_t key) {
+    const auto found = index.find(key);
+    if (found == index.end()) return nullptr;
+    const List::iterator entry = found->second;
+    List& from = ranks[entry->rank];
+    if (entry->rank + 1 < ranks.size() && ++entry->events == kEventsForRank[entry->rank + 1]) {
+      ++entry->rank;
+    }
+    ranks[entry->rank].splice(ranks[entry->rank].begin(), from, entry);
+    return &*entry;
+  }
+
+  SourceEntry& Add(uint64_t key) {
+    ranks[0].push_front({.key = key});
+    index[key] = ranks[0].begin();
+    return ranks[0].front();
+  }
+
+  // Returns false if it is empty.
+  bool DropOne() {
+    // Each rank keeps an eighth of the room, or no source would last until it rises.
+    const auto crowded = std::ranges::find_if(
+        ranks, [this](const List& rank) { return rank.size() > index.size() / 8; });
+    if (crowded == ranks.end()) return false;
+    index.erase(crowded->back().key);
+    crowded->pop_back();
+    return true;
+  }
+
+  std::array<List, kEventsForRank.size()> ranks;
+  absl::flat_hash_map<uint64_t, List::iterator> index;
+};
+
+// They are sharded so that workers seldom meet. The limit is on all shards together, and a new
+// source that is past it displaces one of its own shard.
 class History::Sources {
  public:
-  explicit Sources(size_t limit) : limit_(std::max<size_t>(limit, 1)) {}
+  explicit Sources(size_t limit)
+      : limit_(std::max<size_t>(limit, 1)),
+        shards_(std::clamp<size_t>(limit / kLeastPerShard, 1, kMostShards)) {}
 
   void Advance(uint64_t key, const Event& event, const TokenisedEvent& tokenised,
                Snapshot& snapshot) {
-    const MutexLock lock(mutex_);
-    Touch(key).Advance(tokenised, event, snapshot);
+    Shard& shard = ShardOf(key);
+    const MutexLock lock(shard.mutex);
+    SourceEntry* entry = shard.sources.Touch(key);
+    if (entry == nullptr) {
+      if (size_++ >= limit_ && shard.sources.DropOne()) --size_;
+      entry = &shard.sources.Add(key);
+    }
+    entry->feed = event.feed.id;
+    entry->history.Advance(tokenised, event, snapshot);
   }
 
-  size_t size() const {
-    const MutexLock lock(mutex_);
-    return index_.size();
+  void Forget(FeedFilter is_gone) {
+    for (Shard& shard : shards_) {
+      const MutexLock lock(shard.mutex);
+      auto& index = shard.sources.index;
+      for (RankedSources::List& rank : shard.sources.ranks) {
+        size_ -= rank.remove_if([&](const SourceEntry& entry) {
+          return is_gone(entry.feed) && index.erase(entry.key) > 0;
+        });
+      }
+    }
   }
 
+  size_t size() const { return size_; }
   size_t limit() const { return limit_; }
 
-  size_t RankOf(uint64_t key) const {
-    const MutexLock lock(mutex_);
-    const auto found = index_.find(key);
-    return found == index_.end() ? 0 : found->second->rank;
+  size_t RankOf(uint64_t key) {
+    Shard& shard = ShardOf(key);
+    const MutexLock lock(shard.mutex);
+    const auto found = shard.sources.index.find(key);
+    return found == shard.sources.index.end() ? 0 : found->second->rank;
   }
 
-  // From the highest rank down, and in each the latest first, for as long as `take` says true.
-  void Encode(absl::FunctionRef<bool(const stored::SourceData&)> take) const {
-    const MutexLock lock(mutex_);
+  // From the highest rank down, and in each shard the latest first, for as long as `take` says
+  // true.
+  void Encode(absl::FunctionRef<bool(const stored::SourceData&)> take) {
     stored::SourceData data;
-    for (size_t rank = ranks_.size(); rank-- > 0;) {
-      for (const Entry& entry : ranks_[rank]) {
-        data.Clear();
-        data.set_key(entry.key);
-        data.set_seniority(entry.events);
-        entry.history.Encode(data);
-        if (!take(data)) return;
+    for (size_t rank = kRanks; rank-- > 0;) {
+      for (Shard& shard : shards_) {
+        const MutexLock lock(shard.mutex);
+        for (const SourceEntry& entry : shard.sources.ranks[rank]) {
+          data.Clear();
+          data.set_key(entry.key);
+          data.set_seniority(entry.events);
+          entry.history.Encode(data);
+          if (!take(data)) return;
+        }
       }
     }
   }
 
   // Takes them in that order, so that those that find no room are the ones to forget.
   bool Decode(const stored::SourceData& data) {
-    const MutexLock lock(mutex_);
+    Shard& shard = ShardOf(data.key());
+    const MutexLock lock(shard.mutex);
+    auto& [ranks, index] = shard.sources;
     std::optional<SourceHistory> history = SourceHistory::Decode(data);
-    if (!history || data.seniority() == 0 || index_.contains(data.key())) return false;
-    if (index_.size() == limit_) return true;
+    if (!history || data.seniority() == 0 || index.contains(data.key())) return false;
+    if (size_ == limit_) return true;
+    ++size_;
     const auto rank = static_cast<uint32_t>(
         std::ranges::upper_bound(kEventsForRank, data.seniority()) - kEventsForRank.begin() - 1);
-    index_[data.key()] = ranks_[rank].insert(
-        ranks_[rank].end(), {data.key(), data.seniority(), rank, *std::move(history)});
+    index[data.key()] = ranks[rank].insert(
+        ranks[rank].end(), {data.key(), data.seniority(), rank, *std::move(history)});
     return true;
   }
 
  private:
-  struct Entry {
-    uint64_t key = 0;
-    uint32_t events = 1;  // Stops at the highest rank.
-    uint32_t rank = 0;
-    SourceHistory history;
+  static constexpr size_t kMostShards = 16;
+  static constexpr size_t kLeastPerShard = 1024;  // So that each is a fair sample of them all.
+
+  struct alignas(64) Shard {
+    Mutex mutex;
+    RankedSources sources ABSL_GUARDED_BY(mutex);
   };
-  using List = std::list<Entry>;  // Latest first.
 
-  static constexpr size_t kBookkeepingBytes = 128;
-  static_assert(SourceHistory::MaxBytes() + kBookkeepingBytes <= kMaxBytesPerSource);
-
-  static constexpr std::array<uint32_t, kRanks> kEventsForRank = {1, 2, 8, 32, 128};
-
-  SourceHistory& Touch(uint64_t key) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (const auto found = index_.find(key); found != index_.end()) {
-      const List::iterator entry = found->second;
-      List& from = ranks_[entry->rank];
-      if (entry->rank + 1 < ranks_.size() && ++entry->events == kEventsForRank[entry->rank + 1]) {
-        ++entry->rank;
-      }
-      ranks_[entry->rank].splice(ranks_[entry->rank].begin(), from, entry);
-      return entry->history;
-    }
-    if (index_.size() == limit_) {
-      // Each rank keeps an eighth of the room, or no source would last until it rises.
-      List& crowded = *std::ranges::find_if(
-          ranks_, [this](const List& rank) { return rank.size() > limit_ / 8; });
-      index_.erase(crowded.back().key);
-      crowded.pop_back();
-    }
-    ranks_[0].push_front({.key = key});
-    index_[key] = ranks_[0].begin();
-    return ranks_[0].front().history;
-  }
+  Shard& ShardOf(uint64_t key) { return shards_[(key >> 32) * shards_.size() >> 32]; }
 
   const size_t limit_;
-  mutable Mutex mutex_;
-  std::array<List, kEventsForRank.size()> ranks_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<uint64_t, List::iterator> index_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Shard> shards_;
+  std::atomic<size_t> size_ = 0;
 };
 
 class History::Strangers {
@@ -172,6 +223,11 @@ void History::Advance(const Event& event, const TokenisedEvent& tokenised, uint6
 
 bool History::Introduce(std::span<const uint64_t> marks, uint64_t scope) {
   return strangers_->Introduce(marks, scope);
+}
+
+void History::Forget(FeedFilter is_gone) {
+  sources_->Forget(is_gone);
+  entities_.Forget(is_gone);
 }
 
 size_t History::sources() const { return sources_->size(); }

@@ -26,7 +26,7 @@ class History {
   static constexpr size_t kDefaultMaxSources = 20'000;
   static constexpr size_t kMaxEncodedBytes = size_t{1} << 30;
 
-  // Past `max_sources` one is forgotten: the longest silent of those that have sent least.
+  // Past `max_sources` one is forgotten: about the longest silent of those that have sent least.
   explicit History(size_t max_sources = kDefaultMaxSources);
   ~History();
 
@@ -45,6 +45,9 @@ class History {
 
   EntityState& entities() { return entities_; }
   const EntityState& entities() const { return entities_; }
+
+  // For feeds that go to another server. If one comes back, what was known of its sources is stale.
+  void Forget(FeedFilter is_gone);
 
   size_t sources() const;
 

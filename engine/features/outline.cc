@@ -67,33 +67,38 @@ absl::string_view TextAt(Place place, const Event& event, const TokenisedEvent& 
 }
 
 OutlineReader::Use OutlineReader::UseOf(absl::string_view written, uint64_t hash) {
-  KnownName& known = known_names_[hash % known_names_.size()];
-  if (known.hash == hash) return known.use;
+  constexpr size_t kMostKnown = 4096;
+  if (const auto known = known_names_.find(hash); known != known_names_.end()) return known->second;
+  if (known_names_.size() == kMostKnown) known_names_.clear();
+  return known_names_[hash] = ReadUse(written);
+}
+
+OutlineReader::Use OutlineReader::ReadUse(absl::string_view written) {
   const std::string name = absl::AsciiStrToLower(written);
   const absl::string_view last = LastPart(name);
-  known = {hash, Use::kNone};
+  Use use = Use::kNone;
   if (NamesAUser(name) || EndsInOneOf(name, {"user.name", "operator"})) {
-    known.use = Use::kUser;
+    use = Use::kUser;
   } else if (EndsInOneOf(name, {"port", "orig_p", "resp_p", "端口"}) ||
              IsListed(name, {"spt", "dpt"})) {
-    known.use = Use::kPort;
+    use = Use::kPort;
   } else if (IsListed(last, {"action", "act", "result", "outcome", "func", "function", "method",
                              "operation", "disposition", "signature", "eventid", "动作"}) ||
              EndsInOneOf(name, {"event_id", "event id", "event.code", "event_type", "function_code",
                                 "status_code", "sc-status"})) {
-    known.use = Use::kAction;
+    use = Use::kAction;
   } else if (IsListed(last, {"tag", "tagname", "varname", "point", "register", "address", "unit",
                              "slave", "item", "metric", "sensor", "variable", "ioa", "topic"}) ||
              EndsInOneOf(name,
                          {"tag_name", "tag name", "unit_id", "node_id", "nodeid", "point_id"})) {
-    known.use = Use::kTag;
+    use = Use::kTag;
   } else if (IsListed(last, {"session", "sessionid", "txn", "transaction", "traceid"}) ||
              EndsInOneOf(name,
                          {"session_id", "session.id", "trace_id", "trace.id", "transaction_id",
                           "transaction.id", "request_id", "job_id", "batch_id", "order_id"})) {
-    known.use = Use::kSession;
+    use = Use::kSession;
   }
-  return known.use;
+  return use;
 }
 
 bool OutlineReader::AddByUse(Use use, Entity entity, Outline& outline) {

@@ -1,12 +1,12 @@
 #ifndef SPARSECORE_ENGINE_FEATURES_OUTLINE_H_
 #define SPARSECORE_ENGINE_FEATURES_OUTLINE_H_
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "engine/events/event.h"
 
@@ -81,18 +81,16 @@ class OutlineReader {
 
  private:
   enum class Use : uint8_t { kNone, kUser, kPort, kAction, kTag, kSession };
-  struct KnownName {
-    uint64_t hash = 0;
-    Use use = Use::kNone;
-  };
 
+  static Use ReadUse(absl::string_view written);
   Use UseOf(absl::string_view written, uint64_t hash);
   void AddFields(const Event& event, const TokenisedEvent& tokenised, Outline& outline);
   void AddValues(const Event& event, const TokenisedEvent& tokenised, Outline& outline);
   // Returns whether `use` says what the entity is.
   bool AddByUse(Use use, Entity entity, Outline& outline);
 
-  std::array<KnownName, 256> known_names_{};  // The same few come in every event.
+  absl::flat_hash_map<uint64_t, Use> known_names_;  // The same few come in every event.
+
   uint64_t tags_ = 0;
   uint64_t other_words_ = 0;
 };

@@ -119,7 +119,7 @@ class TokenisedEvent {
   OutlineReader outline_reader_;
   Outline outline_;
   // Hashes of names that were lately found to be no id or date. The same few come in every event.
-  std::array<uint64_t, 256> plain_names_{};
+  std::array<uint64_t, 1024> plain_names_{};
   size_t parts_ = 0;
   uint32_t shape_ = 0;
 };

@@ -10,6 +10,7 @@
 
 #include "engine/kernels/attention-inl.h"
 #include "engine/kernels/embedding-inl.h"
+#include "engine/kernels/int8_product-inl.h"
 #include "engine/kernels/product-inl.h"
 #include "engine/kernels/vector-inl.h"
 
@@ -23,6 +24,7 @@ const Kernels* TargetKernels() {
       .transpose = Transpose,
       .sparse_product = Product<false>,
       .dense_product = Product<true>,
+      .int8_product = kInt8Product,
       .product_backward_input = ProductBackwardInput,
       .product_backward_weights = ProductBackwardWeights,
       .relu_backward = ReluBackward,

@@ -7,6 +7,7 @@
 
 #include "engine/tensor/block_matrix.h"
 #include "engine/tensor/embedding_table.h"
+#include "engine/tensor/int8_matrix.h"
 #include "engine/tensor/panel.h"
 #include "engine/tensor/triplet_tensor.h"
 
@@ -20,6 +21,7 @@ enum class Epilogue : uint8_t {
 };
 
 inline constexpr float kNormEpsilon = 1e-5F;
+inline constexpr float kLeastInt8Span = 1e-20F;  // Stands in for the range of a constant column.
 
 // Multi-head attention within each event of a tile. `keys` and `values` are [width x tokens].
 // `queries` is the same, or [width x events] in the CLS kernels. Heads are a multiple of 8 wide.
@@ -64,6 +66,11 @@ struct Kernels {
   // the same bits as the sparse one.
   void (*sparse_product)(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out);
   void (*dense_product)(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out);
+  // The same in integers. Each column of `in` is first rounded to 256 steps between its own least
+  // and greatest value, in `scratch`, which has kMaxLanes floats for each input. It gives the same
+  // bits on every target that has it, and is null on the others.
+  void (*int8_product)(Int8Bands weights, ConstPanel in, Epilogue epilogue, float* scratch,
+                       Panel out);
   // Adds to `d_in`.
   void (*product_backward_input)(ConstBands weights, ConstPanel d_out, Panel d_in);
   // Adds to the blocks that `d_weights` has, and to the bias of each band that has any.

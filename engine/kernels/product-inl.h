@@ -32,6 +32,20 @@ HWY_INLINE void WriteBand(const BandSums<kVectors>& sums, Panel out, const Finis
   }
 }
 
+template <size_t kVectors>
+HWY_INLINE void FinishBand(const BandSums<kVectors>& sums, Epilogue epilogue, Panel band) {
+  if (epilogue == Epilogue::kStore) {
+    WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR { return sum; });
+  } else if (epilogue == Epilogue::kResidual) {
+    WriteBand(sums, band, [](Vec sum, const float* old) HWY_ATTR { return sum + Read(old); });
+  } else {
+    // Max() would turn NaN into 0, and an overflow would pass for a score.
+    WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR {
+      return hn::IfThenZeroElse(hn::Lt(sum, Splat(0)), sum);
+    });
+  }
+}
+
 // What to ask the cache for ahead of its use, in a matrix that doesn't fit there.
 struct Lookahead {
   bool weights = false;
@@ -76,17 +90,7 @@ HWY_INLINE void ProductPatch(ConstBands weights, size_t row, ConstPanel in, Look
     }
   }
 
-  const Panel band = out.Rows(row, kRowsInRegisters);
-  if (epilogue == Epilogue::kStore) {
-    WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR { return sum; });
-  } else if (epilogue == Epilogue::kResidual) {
-    WriteBand(sums, band, [](Vec sum, const float* old) HWY_ATTR { return sum + Read(old); });
-  } else {
-    // Max() would turn NaN into 0, and an overflow would pass for a score.
-    WriteBand(sums, band, [](Vec sum, const float* /*old*/) HWY_ATTR {
-      return hn::IfThenZeroElse(hn::Lt(sum, Splat(0)), sum);
-    });
-  }
+  FinishBand(sums, epilogue, out.Rows(row, kRowsInRegisters));
 }
 
 // The product for kStrips strips of kVectors vectors of columns. A band goes through all of them

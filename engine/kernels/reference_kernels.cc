@@ -51,14 +51,40 @@ void ForEachWeight(BandsView<T> weights, size_t output, const Visit& visit) {
   }
 }
 
+void Finish(float sum, Epilogue epilogue, float& out) {
+  if (epilogue == Epilogue::kRelu) sum = std::max(sum, 0.0F);
+  out = epilogue == Epilogue::kResidual ? sum + out : sum;
+}
+
 void Product(ConstBands weights, ConstPanel in, Epilogue epilogue, Panel out) {
   for (size_t output = 0; output < out.rows; ++output) {
     for (size_t t = 0; t < in.columns; ++t) {
       float sum = weights.bias[output];
       ForEachWeight(weights, output, [&](size_t input, float w) { sum += w * in[input][t]; });
-      if (epilogue == Epilogue::kRelu) sum = std::max(sum, 0.0F);
-      if (epilogue == Epilogue::kResidual) sum += out[output][t];
-      out[output][t] = sum;
+      Finish(sum, epilogue, out[output][t]);
+    }
+  }
+}
+
+void Int8Product(Int8Bands weights, ConstPanel in, Epilogue epilogue, float* scratch, Panel out) {
+  for (size_t t = 0; t < in.columns; ++t) {
+    for (size_t input = 0; input < in.rows; ++input) scratch[input] = in[input][t];
+    const auto [least, most] = std::ranges::minmax(std::span(scratch, in.rows));
+    const float span = std::max(most - least, kLeastInt8Span);
+    for (float& x : std::span(scratch, in.rows)) x = std::rint((x - least) * (255 / span));
+    for (size_t output = 0; output < out.rows; ++output) {
+      const size_t band = output / kBlockHeight;
+      double whole = 0;
+      for (size_t at = weights.starts[band]; at < weights.starts[band + 1]; ++at) {
+        const Int8Group& group = weights.groups[at];
+        for (size_t i = 0; i < Int8Group::kBlocks; ++i) {
+          whole += scratch[group.inputs[i]] *
+                   static_cast<float>(group.weights[output % kBlockHeight][i]);
+        }
+      }
+      const auto [scale, weight_sum, bias] = weights.outputs[output];
+      const float sum = std::fma(static_cast<float>(whole), span / 255, least * weight_sum);
+      Finish(std::fma(sum, scale, bias), epilogue, out[output][t]);
     }
   }
 }
@@ -216,6 +242,7 @@ const Kernels& ReferenceKernels() {
       .transpose = reference::Transpose,
       .sparse_product = reference::Product,
       .dense_product = reference::Product,
+      .int8_product = reference::Int8Product,
       .product_backward_input = reference::ProductBackwardInput,
       .product_backward_weights = reference::ProductBackwardWeights,
       .relu_backward = reference::ReluBackward,

@@ -8,9 +8,10 @@ namespace {
 class ForwardPass {
  public:
   ForwardPass(const Kernels& kernels, const Weights& weights, const Tile& tile,
-              Activations& activations)
+              Activations& activations, const Int8Matrices& int8)
       : kernels_(kernels),
         weights_(weights),
+        int8_(int8),
         shape_(weights.shape),
         tile_(tile),
         arena_(activations) {}
@@ -120,9 +121,15 @@ class ForwardPass {
   // Computes as many of the matrix's outputs as `out` has rows.
   void Multiply(size_t index, ConstPanel in, Epilogue epilogue, Panel out,
                 size_t first_output = 0) const {
+    const size_t first_band = first_output / kBlockHeight;
+    const size_t bands = out.rows / kBlockHeight;
+    if (index < int8_.size() && int8_[index]) {
+      return kernels_.int8_product(int8_[index]->View(first_band, bands), in, epilogue,
+                                   arena_.rounded.ResizeTight(in.rows, kMaxLanes).data, out);
+    }
     const BlockMatrix& matrix = weights_.matrices[index];
     const auto product = matrix.dense() ? kernels_.dense_product : kernels_.sparse_product;
-    product(matrix.View(first_output / kBlockHeight, out.rows / kBlockHeight), in, epilogue, out);
+    product(matrix.View(first_band, bands), in, epilogue, out);
   }
 
   ConstPanel Normalise(ConstPanel in, Normalised& out) const {
@@ -140,6 +147,7 @@ class ForwardPass {
 
   const Kernels& kernels_;
   const Weights& weights_;
+  const Int8Matrices& int8_;
   const Shape& shape_;
   const Tile& tile_;
   Activations& arena_;
@@ -150,8 +158,8 @@ class ForwardPass {
 }  // namespace
 
 void Forward(const Kernels& kernels, const Weights& weights, const Tile& tile,
-             Activations& activations, std::span<float> logits) {
-  ForwardPass(kernels, weights, tile, activations).Run(logits);
+             Activations& activations, std::span<float> logits, const Int8Matrices& int8) {
+  ForwardPass(kernels, weights, tile, activations, int8).Run(logits);
 }
 
 }  // namespace sparsecore

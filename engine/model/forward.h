@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -44,11 +45,15 @@ struct Activations {
   std::vector<LayerActivations> layers;
   Normalised head_input;    // [width x events]
   PanelBuffer head_hidden;  // [head_width x events]
+  PanelBuffer rounded;      // Scratch for products in integers.
 };
+
+// For each of a model's matrices, the form in which to run it instead, if there is one.
+using Int8Matrices = std::vector<std::optional<Int8Matrix>>;
 
 // Writes a logit for each event of a tile.
 void Forward(const Kernels& kernels, const Weights& weights, const Tile& tile,
-             Activations& activations, std::span<float> logits);
+             Activations& activations, std::span<float> logits, const Int8Matrices& int8 = {});
 
 // The three parts of a [3 width x tokens] panel.
 template <typename T>

@@ -104,7 +104,9 @@ absl::StatusOr<Weights> Decode(const stored::WeightData& data) {
           AllFinite(data.embedding()),
       "embedding"));
   EmbeddingTable& table = weights.embedding;
-  for (int i = 0; i < live.size(); ++i) table.slots[live[i]] = i + 1;
+  std::vector<bool> mask(table.channels());
+  for (const uint32_t channel : live) mask[channel] = true;
+  table.slots = SlotMap(mask);
   table.values.insert(table.values.end(), data.embedding().begin(), data.embedding().end());
 
   const std::vector<MatrixSpec> specs = shape.Matrices();

@@ -17,6 +17,7 @@ std::vector<bool> BlockMatrix::Mask() const {
 BlockMatrix BlockMatrix::Select(const std::vector<bool>& mask) const {
   BlockMatrix selected{.inputs = inputs, .bias = bias};
   selected.values.resize(std::count(mask.begin(), mask.end(), true) * kBlockHeight);
+  selected.block_inputs.reserve(selected.values.size() / kBlockHeight);
   for (size_t band = 0; band < bands(); ++band) {
     size_t block = starts[band];
     for (uint32_t input = 0; input < inputs; ++input) {

@@ -5,6 +5,15 @@
 
 namespace sparsecore {
 
+SlotMap::SlotMap(const std::vector<bool>& live) : size_(live.size()) {
+  for (uint32_t channel = 0, count = 0; channel < size_; ++channel) {
+    if (channel % 32 == 0) words_.push_back({.live_before = count});
+    if (!live[channel]) continue;
+    words_.back().live |= 1U << channel % 32;
+    ++count;
+  }
+}
+
 std::vector<bool> EmbeddingTable::Mask() const {
   std::vector<bool> mask(channels());
   for (size_t channel = 0; channel < channels(); ++channel) {
@@ -14,19 +23,18 @@ std::vector<bool> EmbeddingTable::Mask() const {
 }
 
 EmbeddingTable EmbeddingTable::Select(const std::vector<bool>& mask) const {
-  EmbeddingTable selected = Empty(channels(), width);
+  EmbeddingTable selected = {width, SlotMap(mask)};
   selected.values.resize((std::count(mask.begin(), mask.end(), true) + 1) * width);
   uint32_t slot = kPruned;
   for (size_t channel = 0; channel < channels(); ++channel) {
     if (!mask[channel]) continue;
-    selected.slots[channel] = ++slot;
-    std::ranges::copy(row(slots[channel]), selected.row(slot).begin());
+    std::ranges::copy(row(slots[channel]), selected.row(++slot).begin());
   }
   return selected;
 }
 
 EmbeddingTable EmbeddingTable::Empty(size_t channels, size_t width) {
-  return {width, std::vector<uint32_t>(channels, kPruned), Floats(width)};
+  return {width, SlotMap(std::vector<bool>(channels)), Floats(width)};
 }
 
 GatheredTile ConditionalGather(const Tile& tile, const EmbeddingTable& table) {

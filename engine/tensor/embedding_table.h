@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_ENGINE_TENSOR_EMBEDDING_TABLE_H_
 #define SPARSECORE_ENGINE_TENSOR_EMBEDDING_TABLE_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,14 +12,42 @@
 
 namespace sparsecore {
 
+// Numbers the live channels from 1, in their order, and gives the others 0. It counts bits instead
+// of listing the numbers, so that it stays in the nearest cache.
+class SlotMap {
+ public:
+  SlotMap() = default;
+  explicit SlotMap(const std::vector<bool>& live);
+
+  [[gnu::always_inline]] uint32_t operator[](size_t channel) const {
+    const Word word = words_[channel / 32];
+    const uint32_t up_to_it = word.live << (31 - channel % 32);
+    return (word.live_before + static_cast<uint32_t>(std::popcount(up_to_it))) * (up_to_it >> 31);
+  }
+  size_t size() const { return size_; }
+
+  bool operator==(const SlotMap&) const = default;
+
+ private:
+  struct Word {
+    uint32_t live = 0;  // A bit for each channel.
+    uint32_t live_before = 0;
+
+    bool operator==(const Word&) const = default;
+  };
+
+  std::vector<Word> words_;
+  size_t size_ = 0;
+};
+
 // A row of weights for each hashed feature channel, of which only the live ones are stored.
 struct EmbeddingTable {
   // The slot of every pruned channel. It holds zeros, and so serves as padding too.
   static constexpr uint32_t kPruned = 0;
 
-  size_t width = 0;             // A multiple of kMaxLanes.
-  std::vector<uint32_t> slots;  // For each channel. Live slots rise with the channel.
-  Floats values;                // `width` for each slot.
+  size_t width = 0;  // A multiple of kMaxLanes.
+  SlotMap slots;     // For each channel.
+  Floats values;     // `width` for each slot.
 
   size_t channels() const { return slots.size(); }
   size_t live_rows() const { return values.size() / width - 1; }

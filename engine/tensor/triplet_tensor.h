@@ -42,11 +42,16 @@ class TripletTensor {
   void AddEvent(size_t tokens);
 
   // Adds to a token of the latest event. Values at one position add up.
-  [[gnu::always_inline]] void Add(size_t token, uint32_t channel, float value) {
-    // Not push_back(): that builds it on the stack first, and stalls on reading it back.
-    tiles_[used_tiles_ - 1].triplets.emplace_back() = {event_start_ + static_cast<uint32_t>(token),
-                                                       channel, value};
+  void Add(size_t token, uint32_t channel, float value) {
+    const Triplet triplet = {event_start_ + static_cast<uint32_t>(token), channel, value};
+    Append({&triplet, 1});
   }
+  // The same for many, whose tokens count from the tile's first: the event's is event_start().
+  void Append(std::span<const Triplet> triplets) {
+    std::vector<Triplet>& all = tiles_[used_tiles_ - 1].triplets;
+    all.insert(all.end(), triplets.begin(), triplets.end());
+  }
+  uint32_t event_start() const { return event_start_; }
 
   // Orders each tile's triplets by groups of kChannelsPerGroup channels, so that threads can share
   // out the embedding's gradient. The sort is stable. The forward pass is quicker without it,

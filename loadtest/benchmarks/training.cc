@@ -15,7 +15,8 @@ absl::Status TimeTrainingStep(const Workload& workload, bool dense, benchmark::S
     mask.rows = model.weights.embedding.Mask();
     model.weights = model.weights.Select(mask);
   }
-  const Recipe recipe = Recipe::For(shape.projects() ? Preset::kLarge : Preset::kCompact);
+  const Recipe recipe =
+      Recipe::For(shape.projects() ? Preset::kLarge : Preset::kCompact).Starting(dense);
   const Selection events = SelectAll(workload.events);
   Random random(1);
   ThreadPool pool(1);

@@ -42,7 +42,7 @@ Workload Workload::Large(bool dense) {
   Random random(1);
   Model model = recipe.Blank({});
   Weights& weights = model.weights;
-  weights = InitialWeights(recipe.shape, std::vector<bool>(recipe.shape.channels, true), random);
+  weights = InitialWeights(recipe.shape, Mask::Filled(recipe.shape, true), random);
   if (!dense) weights = weights.Select(KeepLargest(weights, BudgetFor(recipe.shape, {})));
 
   std::vector<Example> events(kEvents);
@@ -83,7 +83,9 @@ absl::Status Workload::Export(const std::string& folder) const {
   const Shape& shape = weights.shape;
   write("shape",
         std::vector<uint64_t>{shape.embedding_width, shape.width, shape.layers, shape.heads});
-  write("slots", weights.embedding.slots);
+  std::vector<uint32_t> slots(shape.channels);
+  for (size_t i = 0; i < slots.size(); ++i) slots[i] = weights.embedding.slots[i];
+  write("slots", slots);
   write("embedding", weights.embedding.values);
   write("readout", weights.readout);
   for (size_t i = 0; i < weights.matrices.size(); ++i) {

@@ -26,7 +26,7 @@
 #include "proto/scoring.grpc.pb.h"
 #include "server/models/version_info.h"
 #include "server/rpc/calls.h"
-#include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 namespace {

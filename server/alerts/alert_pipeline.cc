@@ -59,10 +59,16 @@ absl::Status AlertPipeline::StartForwarders(const FindingsOptions& options, Data
   if (options.primary) {
     outputs.push_back({.name = "primary", .send = options.primary, .at_once = 32});
   }
+  if (!options.kafka_topic.empty()) {
+    SC_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                        Forwarder::ToKafka(options.kafka, options.kafka_topic));
+  }
   for (Forwarder::Output& output : outputs) {
     SC_ASSIGN_OR_RETURN(auto forwarder, Forwarder::Start(std::move(output), *log_, database));
     forwarders_.push_back(std::move(forwarder));
   }
+  if (options.primary || !options.kafka_topic.empty()) keeper_ = forwarders_.back().get();
+  max_unsafe_ = options.keep / 2;
   return absl::OkStatus();
 }
 
@@ -99,10 +105,12 @@ void AlertPipeline::Add(std::vector<Alert>& alerts) {
   alerts.clear();
 }
 
-void AlertPipeline::Sync() {
+bool AlertPipeline::Sync() {
   MutexLock lock(queue_mutex_);
-  for (const uint64_t wanted = ++syncs_; synced_ < wanted && AwaitProgress(lock);) {
+  const uint64_t wanted = ++syncs_;
+  while (synced_ < wanted && AwaitProgress(lock)) {
   }
+  return synced_ >= wanted && all_stored_;
 }
 
 bool AlertPipeline::AwaitProgress(MutexLock& lock) {
@@ -146,6 +154,7 @@ bool AlertPipeline::Process(bool flush) {
 
   lock.Lock();
   synced_ = syncs;
+  all_stored_ = unstored_bytes_ == 0 && findings_stored_;
   progress_.NotifyAll();
   return any;
 }
@@ -187,6 +196,7 @@ void AlertPipeline::Publish(std::vector<v1::Finding> due) {
   rocksdb::WriteBatch batch;
   groups_.Save(batch);
   absl::Status status = log_->Append(std::move(due), batch);
+  findings_stored_ = status.ok();
   if (status.ok()) {
     groups_.Saved();
     uint64_t delivered = log_->last();

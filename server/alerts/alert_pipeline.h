@@ -37,8 +37,9 @@ struct AlertOptions {
   // same limit of age. The alerts of replays get a further tenth of the size.
   double days = 30;
   double megabytes = 1000;
-  // Alerts that wait in memory. Past it, scoring waits for the disk, which slows the senders.
-  size_t queue_bytes = size_t{8} << 20;
+  // Alerts that wait in memory. It rides out a stall of the disk in a storm. Past it, scoring
+  // waits, which slows the senders.
+  size_t queue_bytes = size_t{24} << 20;
   // If the disk takes nothing for this long, scoring goes on, and drops the alerts that find no
   // room.
   absl::Duration patience = absl::Seconds(10);
@@ -55,6 +56,8 @@ struct FindingsOptions {
   std::string file;
   std::optional<SyslogDestination> syslog;
   TlsPaths syslog_tls;
+  KafkaCluster kafka;
+  std::string kafka_topic;
   Forwarder::Send primary;  // A replica's way to its primary.
 };
 
@@ -65,7 +68,7 @@ struct FindingsOptions {
 //   mutes            holds it back,
 //   finding_groups   counts it in a finding, which goes into the
 //   finding_log      where each WatchFindings call, and a
-//   forwarder        for the file, for syslog and for a replica's primary, reads at its own pace.
+//   forwarder        for the file, syslog, Kafka and a replica's primary, reads at its own pace.
 //   ecs              is the form in which it leaves.
 //
 // Thread-safe; a database must have only one.
@@ -83,10 +86,21 @@ class AlertPipeline {
   // On the request path. Empties `alerts`. It waits only if the queue is full.
   void Add(std::vector<Alert>& alerts);
   // Returns once the alerts that were added before are on disk, and in their findings there, or a
-  // write has failed or stalled.
-  void Sync();
+  // write has failed or stalled. Returns whether they are.
+  bool Sync();
   // The same, and makes a finding of all that is being gathered.
   void Flush();
+
+  // Live alerts that reached no finding, because the disk had stalled.
+  uint64_t dropped() const { return counts_.dropped; }
+  // The findings up to this sequence outlast this server: Kafka has them, or else a replica's
+  // primary. With neither, the store is all there is, and it is the last.
+  uint64_t LastSafeFinding() const { return keeper_ == nullptr ? log_->last() : keeper_->place(); }
+  // Whether so many are not yet safe that the log may soon delete some.
+  bool HasTooManyUnsafeFindings() const {
+    const uint64_t safe = LastSafeFinding();
+    return log_->last() - safe > max_unsafe_;
+  }
 
   // See FindingLog::Adopt().
   absl::Status Adopt(std::vector<v1::Finding> findings) { return log_->Adopt(std::move(findings)); }
@@ -122,6 +136,8 @@ class AlertPipeline {
   std::unique_ptr<FindingLog> log_;
   std::unique_ptr<Mutes> mutes_;
   std::vector<std::unique_ptr<Forwarder>> forwarders_;
+  const Forwarder* keeper_ = nullptr;  // See LastSafeFinding().
+  uint64_t max_unsafe_ = 0;
 
   Mutex queue_mutex_;
   std::vector<Alert> queue_ ABSL_GUARDED_BY(queue_mutex_);
@@ -130,12 +146,14 @@ class AlertPipeline {
   // Calls of Sync() so far, and how many of them a whole pass has followed.
   uint64_t syncs_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   uint64_t synced_ ABSL_GUARDED_BY(queue_mutex_) = 0;
-  bool stalled_ ABSL_GUARDED_BY(queue_mutex_) = false;  // A wait has run out of patience.
-  bool idle_ ABSL_GUARDED_BY(queue_mutex_) = false;     // The next alert wakes the task.
+  bool all_stored_ ABSL_GUARDED_BY(queue_mutex_) = true;  // After the latest pass.
+  bool stalled_ ABSL_GUARDED_BY(queue_mutex_) = false;    // A wait has run out of patience.
+  bool idle_ ABSL_GUARDED_BY(queue_mutex_) = false;       // The next alert wakes the task.
 
   Mutex process_mutex_ ABSL_ACQUIRED_BEFORE(queue_mutex_);
   std::array<Shelf, 2> shelves_ ABSL_GUARDED_BY(process_mutex_);  // By AlertStore::Traffic.
   size_t unstored_bytes_ ABSL_GUARDED_BY(process_mutex_) = 0;
+  bool findings_stored_ ABSL_GUARDED_BY(process_mutex_) = true;
   FindingGroups groups_ ABSL_GUARDED_BY(process_mutex_);
   RetentionClock retention_ ABSL_GUARDED_BY(process_mutex_);
   std::chrono::steady_clock::time_point last_pass_ ABSL_GUARDED_BY(process_mutex_) =

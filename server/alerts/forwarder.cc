@@ -10,6 +10,7 @@
 #include "rocksdb/write_batch.h"
 #include "server/alerts/ecs.h"
 #include "server/base/files.h"
+#include "server/net/kafka_producer.h"
 #include "server/store/records.h"
 
 namespace sparsecore {
@@ -46,6 +47,17 @@ absl::StatusOr<Forwarder::Output> Forwarder::ToSyslog(const SyslogDestination& d
                 .confirm = [sender] { return sender->Confirm(); },
                 .linger = absl::Milliseconds(connects ? 2000 : 200),
                 .hurry = [sender](absl::Duration left) { sender->GiveUpAfter(left); }};
+}
+
+absl::StatusOr<Forwarder::Output> Forwarder::ToKafka(const KafkaCluster& cluster,
+                                                     const std::string& topic) {
+  SC_ASSIGN_OR_RETURN(const std::shared_ptr<KafkaProducer> producer,
+                      KafkaProducer::Open(cluster, topic));
+  return Output{
+      .name = "kafka",
+      .send = [producer](auto next) { return producer->Send(next[0].source(), EcsJson(next[0])); },
+      .confirm = [producer] { return producer->Confirm(); },
+      .hurry = [producer](absl::Duration left) { producer->GiveUpAfter(left); }};
 }
 
 Forwarder::Forwarder(Output output, const FindingLog& log, Database& database, uint64_t place)

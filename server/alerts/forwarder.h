@@ -17,6 +17,7 @@
 #include "server/base/metric_page.h"
 #include "server/base/outage_log.h"
 #include "server/base/periodic_task.h"
+#include "server/net/kafka_client.h"
 #include "server/net/syslog_sender.h"
 #include "server/store/database.h"
 
@@ -46,6 +47,7 @@ class Forwarder {
 
   static absl::StatusOr<Output> ToFile(const std::string& path);
   static absl::StatusOr<Output> ToSyslog(const SyslogDestination& destination, const TlsPaths& tls);
+  static absl::StatusOr<Output> ToKafka(const KafkaCluster& cluster, const std::string& topic);
 
   // An output whose name is new to the store starts at the end of the log.
   static absl::StatusOr<std::unique_ptr<Forwarder>> Start(Output output, const FindingLog& log,

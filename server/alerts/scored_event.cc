@@ -35,15 +35,20 @@ EventId EventId::FirstAt(absl::Time time) {
   return {.millis = static_cast<uint64_t>(std::max<int64_t>(absl::ToUnixMillis(time), 0))};
 }
 
+void EventId::AppendTo(std::string& text) const {
+  absl::StrAppend(&text, absl::Hex(millis), "-", absl::Hex(run, absl::kZeroPad12), "-",
+                  absl::Hex(sequence));
+}
+
 std::string EventId::ToString() const {
-  return absl::StrCat(absl::Hex(millis), "-", absl::Hex(run, absl::kZeroPad12), "-",
-                      absl::Hex(sequence));
+  std::string text;
+  AppendTo(text);
+  return text;
 }
 
 namespace {
 
-// A body is a BodyHeader, the snapshot's traces and signals, and then each field's FieldSizes, name
-// and value.
+// A body is a BodyHeader, the snapshot's traces and signals, and then the packed record.
 struct BodyHeader {
   uint32_t traces = 0;
   uint32_t signal_bytes = 0;
@@ -51,11 +56,6 @@ struct BodyHeader {
   decltype(Snapshot::shapes) shapes;
   decltype(Snapshot::gaps) gaps;
   std::optional<int64_t> time_micros;
-};
-
-struct FieldSizes {
-  uint32_t name = 0;
-  uint32_t value = 0;
 };
 
 template <typename T>
@@ -89,16 +89,11 @@ ScoredEvent PackedEvent::Unpack() const {
                        .model_version = outcome.model_version,
 
                        .time = outcome.id.time()};
-  event.record.set_time_micros(header.time_micros);
   TakeRaw(event.snapshot.fields.data(), header.traces, rest);
   // This process encoded them.
   std::ignore = event.snapshot.signals.Decode(TakeBytes(header.signal_bytes, rest));
-  while (!rest.empty()) {
-    FieldSizes sizes;
-    TakeRaw(&sizes, 1, rest);
-    const absl::string_view name = TakeBytes(sizes.name, rest);
-    event.record.Add(name, TakeBytes(sizes.value, rest));
-  }
+  event.record = Record::Unpack(rest);
+  event.record.set_time_micros(header.time_micros);
   return event;
 }
 
@@ -114,13 +109,7 @@ void ScoredBatch::Add(const Record& record, const Snapshot& snapshot) {
   AppendRaw(&header, 1, bodies_);
   AppendRaw(snapshot.fields.data(), snapshot.fields.size(), bodies_);
   bodies_ += signals_;
-  for (size_t index = 0; index < record.size(); ++index) {
-    const auto [name, value] = record[index];
-    const FieldSizes sizes = {static_cast<uint32_t>(name.size()),
-                              static_cast<uint32_t>(value.size())};
-    AppendRaw(&sizes, 1, bodies_);
-    bodies_.append(name.data(), name.size()).append(value.data(), value.size());
-  }
+  record.Pack(bodies_);
   entries_.push_back({.end = bodies_.size()});
 }
 

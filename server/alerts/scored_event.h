@@ -28,6 +28,7 @@ struct EventId {
   // Sorts before every id of that time or later.
   static EventId FirstAt(absl::Time time);
 
+  void AppendTo(std::string& text) const;
   std::string ToString() const;
   absl::Time time() const { return absl::FromUnixMillis(static_cast<int64_t>(millis)); }
 

@@ -2,8 +2,10 @@
 #define SPARSECORE_SERVER_BASE_TIME_H_
 
 #include <chrono>
+#include <ctime>
 #include <functional>
 #include <string>
+#include <utility>
 
 #include "absl/time/time.h"
 #include "google/protobuf/timestamp.pb.h"
@@ -19,6 +21,25 @@ using Clock = std::function<absl::Time()>;
 inline absl::Time SteadyNow() {
   return absl::UnixEpoch() + absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
 }
+
+// Measures the processor time of the thread that makes it.
+class CpuStopwatch {
+ public:
+  // In seconds, since the last lap.
+  double Lap() {
+    const double before = std::exchange(last_, Read());
+    return last_ - before;
+  }
+
+ private:
+  static double Read() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+  }
+
+  double last_ = Read();
+};
 
 // To the millisecond.
 inline google::protobuf::Timestamp ToTimestamp(absl::Time time) {

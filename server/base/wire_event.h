@@ -11,8 +11,9 @@ namespace sparsecore {
 
 // Between the API's events and the engine's records.
 
-// Overwrites `record`. The event's source gets the field name in `settings`. Its time stays typed.
-void ToRecord(const v1::Event& event, const ParserSettings& settings, Record& record);
+// Overwrites `record` with a well-formed v1::Event, as it is encoded. The event's source gets the
+// field name in `settings`. Its time stays typed.
+void ToRecord(absl::string_view event, const ParserSettings& settings, Record& record);
 
 // Fills an empty `event` so that ToRecord() gives `record` back.
 void ToWireEvent(const Record& record, v1::Event& event);

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "server/rpc/calls.h"
-#include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 

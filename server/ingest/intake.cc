@@ -7,13 +7,13 @@
 
 namespace sparsecore {
 
-absl::Status Intake::Add(v1::Event event, Envelope envelope) {
-  constexpr int kLotEvents = 512;
+absl::Status Intake::Add(const v1::Event& event, Envelope envelope) {
+  constexpr size_t kLotEvents = 512;
   constexpr size_t kLotBytes = size_t{1} << 20;
-  bytes_ += event.ByteSizeLong() + event.fields_size() * sizeof(v1::Event::Field);
-  *request_.add_events() = std::move(event);
+  event.AppendToString(&encoded_);
+  sizes_.push_back(event.GetCachedSize());
   envelopes_.push_back(std::move(envelope));
-  return request_.events_size() < kLotEvents && bytes_ < kLotBytes ? absl::OkStatus() : Finish();
+  return sizes_.size() < kLotEvents && encoded_.size() < kLotBytes ? absl::OkStatus() : Finish();
 }
 
 void Intake::Reject(absl::string_view error) {
@@ -23,12 +23,16 @@ void Intake::Reject(absl::string_view error) {
 absl::Status Intake::Finish() {
   if (envelopes_.empty()) return absl::OkStatus();
   const ScoringContext& scoring = workers_.context();
-  v1::ScoreResponse response;
+  request_.events.clear();
+  for (absl::string_view rest = encoded_; const size_t size : sizes_) {
+    request_.events.push_back(rest.substr(0, size));
+    rest.remove_prefix(size);
+  }
   const auto done = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> outcome = done->get_future();
   absl::Status status =
       scoring.queue.Submit({.request = &request_,
-                            .response = &response,
+                            .response = &response_,
                             .sender = ScoreJob::kIntake,
                             .done = [done](const absl::Status& how) { done->set_value(how); },
                             .envelopes = envelopes_},
@@ -38,14 +42,14 @@ absl::Status Intake::Finish() {
     status = outcome.get();
   }
   if (status.ok()) {
-    for (const v1::ScoreResult& result : response.results()) {
+    for (const v1::ScoreResult& result : response_.results()) {
       result.has_score() ? void(++scored_) : Reject(result.error());
       if (result.alert()) alerted_ = true;
     }
   }
-  request_ = {};
+  encoded_.clear();
+  sizes_.clear();
   envelopes_.clear();
-  bytes_ = 0;
   return status;
 }
 

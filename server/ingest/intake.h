@@ -22,7 +22,7 @@ class Intake {
   explicit Intake(WorkerPool& workers) : workers_(workers) {}
 
   // Fails, as does Finish(), if the server is stopping or the model has failed.
-  absl::Status Add(v1::Event event, Envelope envelope);
+  absl::Status Add(const v1::Event& event, Envelope envelope);
   // Counts an event that could not be made.
   void Reject(absl::string_view error);
   // Scores what is left.
@@ -35,9 +35,12 @@ class Intake {
 
  private:
   WorkerPool& workers_;
-  v1::ScoreRequest request_;
+  // These keep their memory from lot to lot.
+  std::string encoded_;  // The events, one after another.
+  std::vector<size_t> sizes_;
   std::vector<Envelope> envelopes_;
-  size_t bytes_ = 0;
+  WireRequest request_;
+  v1::ScoreResponse response_;
   bool alerted_ = false;
   uint64_t scored_ = 0;
   uint64_t rejected_ = 0;

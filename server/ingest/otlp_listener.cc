@@ -40,7 +40,7 @@ absl::Status ScoreExport(const grpc::ServerContext& context, grpc::ByteBuffer& w
     Envelope envelope = {.sender = host.empty() ? peer : std::string(host),
                          .sender_is_address = host.empty()};
     const absl::Status read = ReadLogRecord(record, event, envelope);
-    if (read.ok()) return intake.Add(std::move(event), std::move(envelope));
+    if (read.ok()) return intake.Add(event, std::move(envelope));
     intake.Reject(read.message());
     return absl::OkStatus();
   }));

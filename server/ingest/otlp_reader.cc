@@ -11,55 +11,20 @@
 #include "engine/events/record.h"
 #include "engine/events/values/text.h"
 #include "fmt/format.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/wire_format_lite.h"
 #include "proto/otlp.pb.h"
 #include "server/base/wire_event.h"
+#include "server/base/wire_reader.h"
 
 namespace sparsecore {
 namespace {
 
 namespace otlp = opentelemetry::proto::collector::logs::v1;
 
-// One field of an encoded message. The member that its wire type does not have is blank.
-struct WireValue {
-  int field = 0;
-  bool has_bytes = false;
-  uint64_t number = 0;
-  absl::string_view bytes;
-};
-
 absl::Status ForEachWireValue(absl::string_view message,
                               absl::FunctionRef<absl::Status(const WireValue&)> visit) {
-  using Wire = google::protobuf::internal::WireFormatLite;
-  const int size = static_cast<int>(message.size());
-  google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(message.data()), size);
-  while (in.CurrentPosition() < size) {
-    const uint32_t tag = in.ReadTag();
-    WireValue value = {.field = Wire::GetTagFieldNumber(tag)};
-    bool read = false;
-    switch (int length = 0; Wire::GetTagWireType(tag)) {
-      case Wire::WIRETYPE_VARINT:
-        read = in.ReadVarint64(&value.number);
-        break;
-      case Wire::WIRETYPE_FIXED64:
-        read = in.ReadLittleEndian64(&value.number);
-        break;
-      case Wire::WIRETYPE_FIXED32:
-        read = in.Skip(sizeof(uint32_t));
-        break;
-      case Wire::WIRETYPE_LENGTH_DELIMITED:
-        read = in.ReadVarintSizeAsInt(&length) && in.Skip(length);
-        value.has_bytes = read;
-        if (read) value.bytes = message.substr(in.CurrentPosition() - length, length);
-        break;
-      default:
-        break;
-    }
-    if (!read || value.field == 0) return absl::InvalidArgumentError("this is not valid OTLP");
-    SC_RETURN_IF_ERROR(visit(value));
-  }
-  return absl::OkStatus();
+  WireReader reader(message);
+  for (WireValue value; reader.Next(value);) SC_RETURN_IF_ERROR(visit(value));
+  return reader.ok() ? absl::OkStatus() : absl::InvalidArgumentError("this is not valid OTLP");
 }
 
 // Visits the fields with that number, which hold messages or bytes.

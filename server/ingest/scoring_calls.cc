@@ -1,16 +1,16 @@
 #include "server/ingest/scoring_calls.h"
 
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "engine/base/status.h"
-#include "google/protobuf/arena.h"
 #include "server/rpc/calls.h"
 #include "server/rpc/grpc_port.h"
-#include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 
@@ -31,27 +31,15 @@ class ScoringCalls::Call {
   // Takes the request in wire_. Calls `reply` once, whether it is scored or refused; if it is
   // scored, the response is then in wire_.
   void Submit(ScoreJob::Sender sender, std::function<void(const absl::Status&)> reply) {
-    const ScoringContext& scoring = owner_.context_;
-    auto* const request = google::protobuf::Arena::CreateMessage<v1::ScoreRequest>(&arena_);
-    auto* const response = google::protobuf::Arena::CreateMessage<v1::ScoreResponse>(&arena_);
-    const auto done = [this, response, reply = std::move(reply)](absl::Status status) {
-      if (status.ok()) status = Encode(*response);
+    const auto done = [this, reply = std::move(reply)](absl::Status status) {
+      if (status.ok()) status = Encode(messages_->response);
       if (!status.ok()) owner_.context_.metrics.CountFailedRequest(status);
       // A caller that is slow to read holds on to its reply alone.
-      arena_.Reset();
+      if (messages_ != nullptr) owner_.GiveBack(std::move(messages_));
+      bytes_.reset();
       reply(status);
     };
-    absl::Status accepted = MayScore(/*stream=*/sender == ScoreJob::kStream);
-    if (accepted.ok()) accepted = Decode(*request);
-    if (accepted.ok()) {
-      accepted = scoring.queue.Submit({.request = request,
-                                       .response = response,
-                                       .deadline = absl::FromChrono(context_.deadline()),
-                                       .sender = sender,
-                                       .done = done},
-                                      scoring.clock());
-    }
-    if (!accepted.ok()) done(accepted);
+    if (const absl::Status accepted = Enqueue(sender, done); !accepted.ok()) done(accepted);
   }
 
   // Asked for each request, since a stream may outlive its token.
@@ -64,10 +52,21 @@ class ScoringCalls::Call {
   grpc::ByteBuffer wire_;
 
  private:
-  absl::Status Decode(v1::ScoreRequest& request) {
-    RequestBytes holder;
-    SC_ASSIGN_OR_RETURN(const absl::string_view bytes, holder.Take(wire_, kMaxRequestBytes));
-    return ParseScoreRequest(bytes, request);
+  absl::Status Enqueue(ScoreJob::Sender sender, std::function<void(const absl::Status&)> done) {
+    ScoringQueue& queue = owner_.context_.queue;
+    const absl::Time now = owner_.context_.clock();
+    SC_RETURN_IF_ERROR(MayScore(/*stream=*/sender == ScoreJob::kStream));
+    if (sender == ScoreJob::kCall) SC_RETURN_IF_ERROR(queue.CheckRoomForCall(wire_.Length(), now));
+    SC_ASSIGN_OR_RETURN(const absl::string_view bytes,
+                        bytes_.emplace().Take(wire_, kMaxRequestBytes));
+    messages_ = owner_.BorrowMessages();
+    SC_RETURN_IF_ERROR(messages_->request.Read(bytes));
+    return queue.Submit({.request = &messages_->request,
+                         .response = &messages_->response,
+                         .deadline = absl::FromChrono(context_.deadline()),
+                         .sender = sender,
+                         .done = std::move(done)},
+                        now);
   }
 
   absl::Status Encode(const v1::ScoreResponse& response) {
@@ -76,7 +75,9 @@ class ScoringCalls::Call {
         grpc::SerializationTraits<v1::ScoreResponse>::Serialize(response, &wire_, &owned));
   }
 
-  google::protobuf::Arena arena_;
+  // Set while a request is in the queue.
+  std::optional<RequestBytes> bytes_;
+  std::unique_ptr<Messages> messages_;
 };
 
 class ScoringCalls::Unary : public Call {
@@ -179,6 +180,22 @@ class ScoringCalls::Stream : public Call, public std::enable_shared_from_this<St
   bool reading_ ABSL_GUARDED_BY(mutex_) = false;
   bool must_end_ ABSL_GUARDED_BY(mutex_) = false;
 };
+
+std::unique_ptr<ScoringCalls::Messages> ScoringCalls::BorrowMessages() {
+  const MutexLock lock(mutex_);
+  if (spare_.empty()) return std::make_unique<Messages>();
+  std::unique_ptr<Messages> messages = std::move(spare_.back());
+  spare_.pop_back();
+  return messages;
+}
+
+void ScoringCalls::GiveBack(std::unique_ptr<Messages> messages) {
+  constexpr size_t kMostSpare = 16;
+  constexpr int kMostEvents = 512;
+  if (messages->request.size() > kMostEvents) return;
+  const MutexLock lock(mutex_);
+  if (spare_.size() < kMostSpare) spare_.push_back(std::move(messages));
+}
 
 void ScoringCalls::Accept() {
   // With several waiting, calls that arrive together can join one batch.

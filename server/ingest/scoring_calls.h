@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <set>
+#include <vector>
 
 #include "proto/scoring.grpc.pb.h"
 #include "server/rpc/call_guard.h"
@@ -37,6 +38,14 @@ class ScoringCalls {
   class Unary;
   class Stream;
 
+  // What a request needs while it is scored. Reusing one saves allocating each event's result.
+  struct Messages {
+    WireRequest request;
+    v1::ScoreResponse response;
+  };
+  std::unique_ptr<Messages> BorrowMessages();
+  void GiveBack(std::unique_ptr<Messages> messages);
+
   AsyncScoringService& service_;
   grpc::ServerCompletionQueue& completions_;
   const ScoringContext& context_;
@@ -46,6 +55,7 @@ class ScoringCalls {
   size_t calls_ ABSL_GUARDED_BY(mutex_) = 0;  // Including those that are waiting for a caller.
   CondVar no_calls_;
   std::set<std::shared_ptr<Stream>> streams_ ABSL_GUARDED_BY(mutex_);  // That are open.
+  std::vector<std::unique_ptr<Messages>> spare_ ABSL_GUARDED_BY(mutex_);
   bool ending_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -53,8 +53,8 @@ void SyslogListener::Score(std::vector<ReceivedMessage> messages) {
   for (ReceivedMessage& message : messages) {
     v1::Event event;
     event.set_message(std::move(message.text));
-    status.Update(intake.Add(
-        std::move(event), {.sender = std::move(message.sender), .truncated = message.truncated}));
+    status.Update(
+        intake.Add(event, {.sender = std::move(message.sender), .truncated = message.truncated}));
   }
   status.Update(intake.Finish());
   if (intake.scored() == messages.size()) return;

@@ -172,7 +172,7 @@ absl::StatusOr<JobResult> TrainRound(const LearningContext& context, const Round
   // needs.
   absl::StatusOr<JobResult> result;
   std::thread([&] {
-    if (options.give_way) LowerThreadPriority();
+    if (options.give_way) LeaveThreadASmallShare();
     result = TrainHere(context, round, job, options, traffic, progress);
   }).join();
   malloc_trim(0);

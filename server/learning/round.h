@@ -27,7 +27,7 @@ using Learner = std::function<decltype(Learn)>;
 
 struct RoundOptions {
   int threads = 0;                         // 0 uses every core.
-  bool give_way = false;                   // Train at the lowest priority.
+  bool give_way = false;                   // Train at a low priority.
   v1::GateLimits gate;                     // For the limits that a job leaves unset.
   const RecentTraffic* traffic = nullptr;  // Null if there is no server.
   Learner learn = Learn;                   // Tests replace these two.

@@ -47,7 +47,7 @@ absl::Status Submission::Add(const v1::LabelledEvent& labelled) {
 }
 
 absl::Status Submission::AddWhole(const v1::Event& event, std::optional<std::string> attack) {
-  ToRecord(event, settings_, record_);
+  ToRecord(event.SerializeAsString(), settings_, record_);
   SC_RETURN_IF_ERROR(parser_.Parse(record_, settings_, event_));
   tokenised_.Read(event_, settings_);
   history_.Advance(event_, tokenised_, 0, snapshot_);

@@ -54,20 +54,29 @@ bool BatchScorer::Add(const Record& record, History& history, uint64_t scope,
 }
 
 absl::Status BatchScorer::Finish() {
+  SC_RETURN_IF_ERROR(Score());
+  Explain();
+  return absl::OkStatus();
+}
+
+absl::Status BatchScorer::Score() {
   if (accepted_.empty()) return absl::OkStatus();
   SC_ASSIGN_OR_RETURN(const std::span<const Detection> detections, scorer_.Finish());
-  causes_.resize(accepted_.size());
-
   for (size_t index = 0; index < accepted_.size(); ++index) {
-    v1::ScoreResult& result = *accepted_[index];
-    FillResult(detections[index], result);
-    result.set_model_version(version_->info.version());
-    if (!result.alert() && !explain_[index]) continue;
-    const Explanation& explanation = scorer_.Explain(index);
-    FillResult(explanation, result);
-    causes_[index] = explanation.cause;
+    FillResult(detections[index], *accepted_[index]);
+    accepted_[index]->set_model_version(version_->info.version());
   }
   return absl::OkStatus();
+}
+
+void BatchScorer::Explain() {
+  causes_.resize(accepted_.size());
+  for (size_t index = 0; index < accepted_.size(); ++index) {
+    if (!accepted_[index]->alert() && !explain_[index]) continue;
+    const Explanation& explanation = scorer_.Explain(index);
+    FillResult(explanation, *accepted_[index]);
+    causes_[index] = explanation.cause;
+  }
 }
 
 }  // namespace sparsecore

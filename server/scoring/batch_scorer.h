@@ -47,6 +47,9 @@ class BatchScorer {
 
   // Runs the model and completes the other results.
   absl::Status Finish();
+  // The two halves of that. Call the second only if the first succeeds.
+  absl::Status Score();
+  void Explain();
 
   // It knows the accepted records by their index among them.
   const Scorer& scorer() const { return scorer_; }

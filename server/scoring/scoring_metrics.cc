@@ -19,6 +19,9 @@ void ScoringMetrics::CountBatch(const BatchReport& report) {
     counts_.truncated += result->truncated() ? 1 : 0;
     counts_.formats.Count(FormatIndex(*result));
   }
+  counts_.cpu.features += report.cpu.features;
+  counts_.cpu.model += report.cpu.model;
+  counts_.cpu.alerts += report.cpu.alerts;
   counts_.features.Observe(absl::ToDoubleSeconds(report.features));
   counts_.model.Observe(absl::ToDoubleSeconds(report.model));
   for (const absl::Duration time : report.queued) {
@@ -75,6 +78,10 @@ void ScoringMetrics::AddMetrics(MetricPage& page) const {
       .Value(counts.features, {{"stage", "features"}})
       .Value(counts.model, {{"stage", "model"}})
       .Value(counts.total, {{"stage", "total"}});
+  page.Family("scoring_cpu_seconds_total", "Processor time that the workers have taken.")
+      .Value(counts.cpu.features, {{"stage", "features"}})
+      .Value(counts.cpu.model, {{"stage", "model"}})
+      .Value(counts.cpu.alerts, {{"stage", "alerts"}});
   page.Family("score", "Scores given.").Value(counts.scores);
 }
 

@@ -14,6 +14,13 @@
 
 namespace sparsecore {
 
+// Seconds of processor time.
+struct StageTimes {
+  double features = 0;
+  double model = 0;
+  double alerts = 0;  // Reasons, ids and handing alerts on.
+};
+
 // What a worker did with one batch.
 struct BatchReport {
   std::span<v1::ScoreResult* const> scored;
@@ -21,6 +28,7 @@ struct BatchReport {
   size_t unknown_kind = 0;  // Of the live events. Alert rules go by it.
   absl::Duration features;
   absl::Duration model;
+  StageTimes cpu;
   std::vector<absl::Duration> queued;  // For each request that began in this batch.
 };
 
@@ -38,6 +46,7 @@ class ScoringMetrics {
     uint64_t events = 0, alerts = 0, novel_alerts = 0, unknown_kind = 0, truncated = 0;
     uint64_t bad_event = 0, bad_request = 0, refused = 0, deadline = 0, internal = 0;
     FormatCounts formats;
+    StageTimes cpu;
     Histogram scores{{0.001, 0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 0.999}};
     Histogram queue{
         {25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5}};

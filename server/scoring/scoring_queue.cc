@@ -3,21 +3,23 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/scoring/limits.h"
+#include "engine/base/status.h"
 
 namespace sparsecore {
 namespace {
 
+constexpr size_t kOpenCallBytes = size_t{16} << 10;
+
 // About what a waiting request takes in memory. Its size on the wire would let small calls and
-// small fields look free.
-size_t HeldBytes(const v1::ScoreRequest& request) {
-  constexpr size_t kOpenCallBytes = size_t{16} << 10;
-  size_t fields = 0;
-  for (const v1::Event& event : request.events()) fields += 1 + event.fields_size();
-  return kOpenCallBytes + request.ByteSizeLong() + fields * kParsedFieldBytes;
+// small events look free.
+size_t HeldBytes(const WireRequest& request) {
+  constexpr size_t kResultBytes = 160;
+  size_t bytes = kOpenCallBytes;
+  for (const absl::string_view event : request.events) bytes += event.size() + kResultBytes;
+  return bytes;
 }
 
-int EventCount(const ScoringQueue::Entry& entry) { return entry.job.request->events_size(); }
+int EventCount(const ScoringQueue::Entry& entry) { return entry.job.request->size(); }
 
 }  // namespace
 
@@ -29,20 +31,39 @@ size_t ScoringQueue::BacklogShare(size_t bytes) const {
   return std::min(bytes, options_.backlog_bytes / 4);
 }
 
-bool ScoringQueue::HasRoom(const Lane& lane, const Entry& entry) const {
-  if (lane.bytes == 0 || entry.job.sender == ScoreJob::kIntake) return true;
-  if (entry.job.sender == ScoreJob::kStream) {
-    return lane.bytes + entry.bytes <= options_.max_stream_bytes;
-  }
+bool ScoringQueue::HasRoomForCall(const Lane& lane, size_t events, size_t bytes,
+                                  absl::Time now) const {
+  const bool in_overload = now - lane.last_refusal < options_.overload_memory;
   const bool late = !lane.waiting.empty() &&
-                    entry.submitted - lane.waiting.front()->last_turn > options_.max_wait;
-  return !late && lane.events + EventCount(entry) <= options_.max_events &&
-         lane.bytes + entry.bytes <= options_.max_bytes &&
-         lane.backlog + BacklogShare(entry.bytes) <= options_.backlog_bytes;
+                    now - lane.waiting.front()->last_turn >
+                        (in_overload ? options_.max_wait_in_overload : options_.max_wait);
+  return !late && lane.events + events <= options_.max_events &&
+         lane.bytes + bytes <= options_.max_bytes &&
+         lane.backlog + BacklogShare(bytes) <= options_.backlog_bytes;
+}
+
+absl::Status ScoringQueue::Admit(ScoreJob::Sender sender, size_t events, size_t bytes,
+                                 absl::Time now) {
+  if (closes_ != absl::InfiniteFuture()) return ShuttingDownError();
+  if (!refusal_.ok()) return refusal_;
+  Lane& lane = LaneOf(bytes);
+  if (lane.bytes == 0 || sender == ScoreJob::kIntake) return absl::OkStatus();
+  if (sender == ScoreJob::kStream ? lane.bytes + bytes <= options_.max_stream_bytes
+                                  : HasRoomForCall(lane, events, bytes, now)) {
+    return absl::OkStatus();
+  }
+  lane.last_refusal = now;
+  return absl::UnavailableError(
+      "the scoring queue is full and none of these events was scored; send them again shortly");
+}
+
+absl::Status ScoringQueue::CheckRoomForCall(size_t wire_bytes, absl::Time now) {
+  const MutexLock lock(mutex_);
+  return Admit(ScoreJob::kCall, /*events=*/1, kOpenCallBytes + wire_bytes, now);
 }
 
 absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
-  const int events = job.request->events_size();
+  const int events = job.request->size();
   const size_t bytes = HeldBytes(*job.request);
   // Workers write to their own results at the same time, so all must exist beforehand.
   job.response->clear_results();
@@ -51,13 +72,8 @@ absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
       std::make_shared<Entry>(Entry{.job = std::move(job), .submitted = now, .bytes = bytes});
 
   const MutexLock lock(mutex_);
-  if (closes_ != absl::InfiniteFuture()) return ShuttingDownError();
-  if (!refusal_.ok()) return refusal_;
-  Lane& lane = LaneOf(*entry);
-  if (!HasRoom(lane, *entry)) {
-    return absl::UnavailableError(
-        "the scoring queue is full and none of these events was scored; send them again shortly");
-  }
+  SC_RETURN_IF_ERROR(Admit(entry->job.sender, events, bytes, now));
+  Lane& lane = LaneOf(bytes);
   lane.events += events;
   lane.bytes += bytes;
   lane.backlog += BacklogShare(bytes);
@@ -92,12 +108,14 @@ void ScoringQueue::Take(absl::Time now, std::vector<Slice>& batch) {
 
 bool ScoringQueue::Release(std::span<const Slice> batch) {
   const MutexLock lock(mutex_);
-  for (const Slice& slice : batch) {
-    if (slice.entry->next < EventCount(*slice.entry)) {
-      LaneOf(*slice.entry).waiting.push_back(slice.entry);
-    }
+  int left = 0;
+  const bool others_wait = !lanes_[0].waiting.empty() || !lanes_[1].waiting.empty();
+  for (const auto& [entry, begin, end] : batch) {
+    if (entry->next == EventCount(*entry)) continue;
+    LaneOf(entry->bytes).waiting.push_back(entry);
+    left += EventCount(*entry) - entry->next;
   }
-  return !lanes_[0].waiting.empty() || !lanes_[1].waiting.empty();
+  return others_wait || left > options_.batch_events;
 }
 
 void ScoringQueue::Complete(const absl::Status& status, std::vector<Slice>& batch) {
@@ -107,7 +125,7 @@ void ScoringQueue::Complete(const absl::Status& status, std::vector<Slice>& batc
     Entry& entry = *slice.entry;
     entry.status.Update(status);
     if (--entry.open_slices > 0 || entry.next < EventCount(entry)) return true;
-    Lane& lane = LaneOf(entry);
+    Lane& lane = LaneOf(entry.bytes);
     lane.events -= EventCount(entry);
     lane.bytes -= entry.bytes;
     lane.backlog -= BacklogShare(entry.bytes);

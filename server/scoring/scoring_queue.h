@@ -15,6 +15,7 @@
 #include "engine/base/mutex.h"
 #include "engine/events/event.h"
 #include "proto/scoring.pb.h"
+#include "server/scoring/wire_request.h"
 
 namespace sparsecore {
 
@@ -28,7 +29,7 @@ struct ScoreJob {
     kIntake,  // The same, but there are only a few, with small jobs, and they are never refused.
   };
 
-  const v1::ScoreRequest* request = nullptr;
+  const WireRequest* request = nullptr;
   v1::ScoreResponse* response = nullptr;
   absl::Time deadline = absl::InfiniteFuture();
   Sender sender = kCall;
@@ -51,6 +52,10 @@ struct QueueOptions {
   size_t backlog_bytes = size_t{24} << 20;
   // Of the job whose turn is next. With a slow model the bounds above would hold minutes of work.
   absl::Duration max_wait = absl::Milliseconds(500);
+  // Takes its place for `overload_memory` after each refusal. A burst may wait, but under a lasting
+  // overload waiting gains nothing, and the backlog would outlast the load.
+  absl::Duration max_wait_in_overload = absl::Milliseconds(25);
+  absl::Duration overload_memory = absl::Seconds(1);
   // A larger batch costs less an event, and holds up the calls behind it for longer.
   int batch_events = 64;
   size_t batch_bytes = size_t{1} << 20;  // Of one job, by the average size of its events.
@@ -84,12 +89,15 @@ class ScoringQueue {
   // Unavailable if the queue is full or closed. An empty lane takes a job of any size.
   absl::Status Submit(ScoreJob job, absl::Time now);
 
+  // Fails if a call of that size is sure to be refused, so that it need not even be read.
+  absl::Status CheckRoomForCall(size_t wire_bytes, absl::Time now);
+
   // Overwrites `batch`, with nothing if no job is waiting.
   void Take(absl::Time now, std::vector<Slice>& batch);
 
   // Says that the batch's events have advanced their histories. Only now may the next slice of each
   // job be taken, which keeps its events in order while the model runs on several at once. Returns
-  // whether any job is waiting.
+  // whether more is waiting than the last slice of one of them, which is not worth a hand-off.
   bool Release(std::span<const Slice> batch);
 
   // Says that the batch's results are written, or why not. Leaves in `batch` one slice of each job
@@ -112,12 +120,15 @@ class ScoringQueue {
     size_t events = 0;
     size_t bytes = 0;
     size_t backlog = 0;
+    absl::Time last_refusal = absl::InfinitePast();
   };
 
-  Lane& LaneOf(const Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return lanes_[entry.bytes > options_.small_job_bytes ? 1 : 0];
+  Lane& LaneOf(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return lanes_[bytes > options_.small_job_bytes ? 1 : 0];
   }
-  bool HasRoom(const Lane& lane, const Entry& entry) const;
+  absl::Status Admit(ScoreJob::Sender sender, size_t events, size_t bytes, absl::Time now)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool HasRoomForCall(const Lane& lane, size_t events, size_t bytes, absl::Time now) const;
   size_t BacklogShare(size_t bytes) const;
 
   const QueueOptions options_;

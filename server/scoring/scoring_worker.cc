@@ -28,19 +28,24 @@ bool ScoringWorker::ScoreNextBatch() {
   context_.queue.Take(started, batch_);
   if (batch_.empty()) return false;
 
+  CpuStopwatch cpu;
   std::shared_ptr<const LoadedVersion> version = context_.model.Pin();
 
   scorer_.Start(*version);
   Featurise(version->model().parser, started);
   if (context_.queue.Release(batch_)) call_for_help_();
   const absl::Time featurised = context_.clock();
-  const absl::Status status = scorer_.Finish();
+  report_.cpu.features = cpu.Lap();
+  const absl::Status status = scorer_.Score();
+  report_.cpu.model = cpu.Lap();
+  if (status.ok()) scorer_.Explain();
   const absl::Time scored = context_.clock();
   report_.unknown_kind = 0;
   if (status.ok()) Distribute(*version, scored);
   version.reset();
   context_.alerts.Add(alerts_);  // It may wait, and a swap must not.
 
+  report_.cpu.alerts = cpu.Lap();
   report_.scored = scorer_.accepted().first(status.ok() ? origins_.size() : 0);
   report_.features = featurised - started;
   report_.model = scored - featurised;
@@ -66,15 +71,15 @@ void ScoringWorker::Featurise(const ParserSettings& settings, absl::Time now) {
   for (const auto& [entry, begin, end] : batch_) {
     if (begin == 0) report_.queued.push_back(now - entry->submitted);
     const ScoreJob& job = entry->job;
-    const uint64_t scope = job.request->history_scope();
+    const uint64_t scope = job.request->history_scope;
     History& history = scope == 0 ? context_.live_history : context_.scoped_history;
     for (int index = begin; index < end; ++index) {
       // A replay is one stream. Live traffic mixes devices, and some have a wrong clock.
       if (std::exchange(latest_scope_, scope) != scope || scope == 0) scorer_.StartStream();
-      ToRecord(job.request->events(index), settings, record_);
+      ToRecord(job.request->events[index], settings, record_);
       const Envelope& envelope = job.envelopes.empty() ? no_envelope_ : job.envelopes[index];
       if (!scorer_.Add(record_, history, scope, *job.response->mutable_results(index),
-                       job.request->explain(), envelope)) {
+                       job.request->explain, envelope)) {
         ++report_.bad_events;
         continue;
       }
@@ -106,7 +111,7 @@ void ScoringWorker::Distribute(const LoadedVersion& version, absl::Time now) {
   context_.journal.AddReplayed(replayed_, now);
   for (size_t index = 0; index < results.size(); ++index) {
     const Origin& origin = origins_[index];
-    results[index]->set_id(BatchOf(origin).outcome(origin.position).id.ToString());
+    BatchOf(origin).outcome(origin.position).id.AppendTo(*results[index]->mutable_id());
     if (results[index]->alert()) alerts_.push_back(MakeAlert(index, version.model().parser));
   }
   if (live_.empty()) return;

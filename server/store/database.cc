@@ -47,6 +47,11 @@ rocksdb::Options RocksOptions(rocksdb::Env* env) {
   // After a full disk, writes resume once there is room for one write buffer.
   options.write_buffer_size = size_t{4} << 20;
   options.allow_fallocate = false;
+  // Each flush spans every key, so it is merged with all of level 1. With that small, an alert is
+  // rewritten about twice, and then moves down in whole files.
+  options.max_bytes_for_level_base = size_t{8} << 20;
+  options.target_file_size_base = size_t{4} << 20;
+  options.compression_per_level = {rocksdb::kNoCompression, rocksdb::kSnappyCompression};
   // Models go to blob files, which compaction neither reads nor copies.
   options.enable_blob_files = true;
   options.min_blob_size = uint64_t{32} << 10;

@@ -7,7 +7,7 @@
 #include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/impl/client_unary_call.h"
 #include "proto/scoring.grpc.pb.h"
-#include "server/scoring/limits.h"
+#include "server/scoring/wire_request.h"
 #include "tests/e2e/product.h"
 #include "tests/support/direct_channel.h"
 

@@ -1,3 +1,5 @@
+#include "server/scoring/wire_request.h"
+
 #include <string>
 #include <utility>
 
@@ -6,7 +8,6 @@
 #include "absl/strings/string_view.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "server/scoring/batch_scorer.h"
-#include "server/scoring/limits.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsecore {

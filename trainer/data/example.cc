@@ -40,7 +40,13 @@ bool DecodeSnapshot(const stored::ExampleData& data, Snapshot& snapshot) {
 }  // namespace
 
 std::string EncodeExample(const Example& example) {
-  stored::ExampleData data;
+  // In a storm of alerts, allocating each field's message would be most of the work.
+  constexpr size_t kMostReusedBytes = 4096;
+  thread_local stored::ExampleData reused;
+  stored::ExampleData fresh;
+  const size_t bytes = example.record.byte_size() + example.record.size();
+  stored::ExampleData& data = bytes <= kMostReusedBytes ? reused : fresh;
+  data.Clear();
   for (size_t i = 0; i < example.record.size(); ++i) {
     const auto [name, value] = example.record[i];
     stored::ExampleData::Field& field = *data.add_fields();

@@ -157,6 +157,20 @@ Mask KeepLargest(const Weights& weights, const Budget& budget) {
   return mask;
 }
 
+Mask WithRandomBlocks(Mask mask, const Budget& budget, double share, Random& random) {
+  for (size_t i = 0; i < mask.blocks.size(); ++i) {
+    std::vector<bool>& blocks = mask.blocks[i];
+    auto wanted = std::min<int64_t>(std::llround(share * static_cast<double>(budget.blocks[i])),
+                                    std::count(blocks.begin(), blocks.end(), false));
+    while (wanted > 0) {
+      const size_t block = random.Below(blocks.size());
+      wanted -= blocks[block] ? 0 : 1;
+      blocks[block] = true;
+    }
+  }
+  return mask;
+}
+
 Mask KeepWholeUnits(const Weights& trained, const Weights& live, const Budget& budget) {
   Mask allowed = trained.LiveMask();
   for (const UnitGroup& group : UnitGroups(trained.shape)) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "engine/base/random.h"
 #include "engine/model/weights.h"
 
 namespace sparsecore {
@@ -27,6 +28,10 @@ Budget BudgetFor(const Shape& shape, const SparsityTargets& targets, double leve
 
 // Of the rows and blocks that `weights` stores, those of greatest magnitude that fit the budget.
 Mask KeepLargest(const Weights& weights, const Budget& budget);
+
+// `mask` with further blocks, chosen at random: in each matrix, `share` of its budget, or all that
+// are left.
+Mask WithRandomBlocks(Mask mask, const Budget& budget, double share, Random& random);
 
 // As KeepLargest(), but the blocks lie in as few heads and hidden channels as can hold the budget,
 // so that a device that only multiplies dense tiles can drop the rest. Channels are kept 16 at a

@@ -75,7 +75,11 @@ Optimiser::Optimiser(const Kernels& kernels, Weights trained)
 
 void Optimiser::Restrict(const Mask& mask) {
   for (Weights* weights : {&trained_, &gradient_, &mean_, &variance_}) {
-    *weights = weights->Select(mask);
+    // A part at a time, which takes less memory than a whole copy.
+    weights->embedding = weights->embedding.Select(mask.rows);
+    for (size_t i = 0; i < mask.blocks.size(); ++i) {
+      weights->matrices[i] = weights->matrices[i].Select(mask.blocks[i]);
+    }
   }
   slices_ = SliceWeights(trained_);
   row_updated_at_.assign(trained_.embedding.live_rows() + 1, 0);

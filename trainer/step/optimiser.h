@@ -52,7 +52,7 @@ class Optimiser {
   const Weights& trained() const { return trained_; }
   const std::vector<Slice>& slices() const { return slices_; }
 
-  // Stops training all but `mask`, and frees the rest's memory.
+  // Trains only `mask` from now on, and frees the rest's memory. What is new to it starts at zero.
   void Restrict(const Mask& mask);
 
   // A step is BeginStep(), and then for each slice: add to gradient(), then Update(). Different

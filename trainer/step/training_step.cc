@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "engine/features/featuriser.h"
-#include "engine/features/forest_inputs.h"
 
 namespace sparsecore {
 
@@ -32,15 +31,16 @@ void TrainingStep::Featurise(std::span<Lesson> lessons, const Model& model, Rand
       }
     }
     const TokenisedEvent& tokenised = reader.TokeniseParsed(model.parser);
-    const std::optional<float> of_forest =
-        AskForest(lesson.forest != nullptr ? *lesson.forest : model.features.forest, model.features,
-                  tokenised, *history);
-    std::optional<float> forest_logit = WithLessons(of_forest, model.features, tokenised, *history);
+    const ForestLogits logits = FeaturiseAndAskForests(
+        model.features, lesson.forest != nullptr ? *lesson.forest : model.features.forest,
+        tokenised, *history, features);
+    const std::optional<float> forest_logit = logits.Joined();
     // The teacher would believe a lesson forest that it has never had.
-    if (forest_logit != of_forest) lesson.imitate = false;
+    if (forest_logit != logits.base) lesson.imitate = false;
     if (forest_logit && lesson.forest_teaches) lesson.target.DrawToward(*forest_logit);
-    if (forest_logit && !lesson.exact && random.Chance(options_.drop_forest)) forest_logit.reset();
-    sparsecore::Featurise(model.features, tokenised, *history, forest_logit, features);
+    if (forest_logit && (lesson.exact || !random.Chance(options_.drop_forest))) {
+      AddForestLogit(model.features, *forest_logit, features);
+    }
     std::vector<Triplet>& triplets = features.tiles().front().triplets;
     if (!lesson.exact) AddNoise(first, model.features.channels, random, triplets);
     first = triplets.size();

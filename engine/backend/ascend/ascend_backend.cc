@@ -170,7 +170,7 @@ class AscendBackend final : public Backend {
   }
 
  private:
-  const std::unique_ptr<Backend> cpu_ = CreateCpuBackend();
+  const std::unique_ptr<Backend> cpu_ = CreateCpuBackend(Precision::kFloat);
   const std::unique_ptr<Fleet> fleet_;
   const std::string description_;
 };

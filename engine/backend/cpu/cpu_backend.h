@@ -27,10 +27,18 @@ KernelKind ChooseKernel(const BlockMatrix& matrix, const KernelCosts& costs = {}
 // nothing if they are best run as they are. Scores are the same either way.
 std::optional<Weights> ScheduleKernels(const Weights& weights, const KernelCosts& costs = {});
 
-// Runs each batch on the thread that brings it, in an arena that belongs to that thread.
-std::unique_ptr<Backend> CreateCpuBackend();
+enum class Precision : uint8_t {
+  // Wide matrices are multiplied in 8-bit integers, if the processor is good at that. In narrow
+  // ones
+  // the rounding would take as long as it saves.
+  kFastest,
+  kFloat,  // For a reference that a card is held against.
+};
 
-// Runs `model` on the CPU as it is, with no copy and no warm-up. It must outlive the result.
+// Runs each batch on the thread that brings it, in an arena that belongs to that thread.
+std::unique_ptr<Backend> CreateCpuBackend(Precision precision = Precision::kFastest);
+
+// Runs `model` as that back end does, with no copy and no warm-up. It must outlive the result.
 std::unique_ptr<const LoadedModel> BorrowOnCpu(const Model& model);
 
 }  // namespace sparsecore

@@ -1,6 +1,7 @@
 #include "engine/features/state/entity_state.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 #include <vector>
 
@@ -17,21 +18,25 @@ struct EntityState::Trackers {
 
   template <typename Visit>
   void ForEachTable(const Visit& visit) {
-    visit(rates.table());
+    rates.ForEachTable(visit);
     levels.ForEachTable(visit);
-    visit(sessions.table());
+    sessions.ForEachTable(visit);
     streams.ForEachTable(visit);
   }
 
-  double& live_clock() { return streams.Of(0).clock; }
+  template <typename Visit>
+  void ForEachSession(const Visit& visit) {
+    sessions.ForEachTable([&](StateTable<Session>& table) { table.ForEach(visit); });
+  }
+  std::atomic<double>& live_clock() { return streams.Of(0).clock; }
 
   RateTracker rates{kMaxBytes * 13 / 32};
   StreamTracker streams{kMaxBytes / 32};
-  LevelTracker levels{kMaxBytes / 4 - (size_t{64} << 10)};
+  LevelTracker levels{kMaxBytes / 4 - (size_t{128} << 10)};
   SessionTracker sessions{kMaxBytes * 5 / 16};
-  double swept_at = 0;
-  size_t events_since_sweep = 0;
-  bool is_idle = true;
+  std::atomic<double> swept_at = 0;
+  std::atomic<size_t> events_since_sweep = 0;
+  std::atomic<bool> is_idle = true;
 };
 
 EntityState::EntityState() : trackers_(std::make_unique<Trackers>()) {}
@@ -41,8 +46,7 @@ void EntityState::Advance(const Event& event, const TokenisedEvent& tokenised, u
                           Signals& signals) {
   signals.Clear();
   const Outline& outline = tokenised.outline();
-  const MutexLock lock(mutex_);
-  trackers_->is_idle = false;
+  if (trackers_->is_idle) trackers_->is_idle = false;
   Stream& stream = trackers_->streams.Of(scope);
   if (outline.activity == 0 || (event.source.empty() && !event.time_micros && !outline.session)) {
     return stream.Count(0);
@@ -55,31 +59,26 @@ void EntityState::Advance(const Event& event, const TokenisedEvent& tokenised, u
                  static_cast<float>(stream.near_misses)}};
   ++trackers_->events_since_sweep;
   if (event.time_micros) trackers_->rates.Advance(outline, scope, signals);
-  trackers_->levels.Advance(outline, scope, signals);
-  const double before = stream.clock;
-  trackers_->sessions.Advance(event, tokenised, scope, stream, signals);
-  stream.Count(stream.clock - before);
+  trackers_->levels.Advance(outline, event.feed.id, scope, signals);
+  stream.Count(trackers_->sessions.Advance(event, tokenised, scope, stream, signals));
 }
 
 void EntityState::Retract(const Signals& signals, uint64_t scope) {
-  const MutexLock lock(mutex_);
   trackers_->rates.Retract(signals, scope);
   trackers_->levels.Retract(signals, scope);
-  double& events = trackers_->streams.Of(scope).events;
-  events = std::max(events - 1, 0.0);
+  std::atomic<double>& events = trackers_->streams.Of(scope).events;
+  events -= std::clamp<double>(events, 0, 1);
 }
 
 void EntityState::NoteNearMiss(const Signals& signals, uint64_t scope, uint64_t cause) {
-  const MutexLock lock(mutex_);
   StreamTracker& streams = trackers_->streams;
   if (!signals.seconds() ||
       streams.IsDue(Combine(signals.header.source, cause), scope, kBurstSeconds)) {
-    ++streams.Of(scope).near_misses;
+    streams.Of(scope).near_misses += 1;
   }
 }
 
 double EntityState::NoteUnusual(uint64_t scope) {
-  const MutexLock lock(mutex_);
   return trackers_->streams.Of(scope).unusual += 1 / Stream::kRecentEvents;
 }
 
@@ -99,15 +98,14 @@ std::vector<Notice> EntityState::TakeNotices() {
 }
 
 void EntityState::Carry(const Signals& signals, uint64_t scope, float carry) {
-  const MutexLock lock(mutex_);
   trackers_->levels.Carry(signals, scope, carry);
 }
 
 void EntityState::ForEachIdle(absl::FunctionRef<bool(const Session&, double)> deal) {
-  const MutexLock lock(mutex_);
-  const double now = trackers_->swept_at = trackers_->live_clock();
+  const double now = trackers_->live_clock();
+  trackers_->swept_at = now;
   trackers_->events_since_sweep = 0;
-  trackers_->sessions.table().ForEach([&](Session& session) {
+  trackers_->ForEachSession([&](Session& session) {
     if (session.is_live == 0 || session.is_dealt_with != 0) return;
     session.is_dealt_with = deal(session, now - session.heard_at) ? 1 : 0;
   });
@@ -116,47 +114,55 @@ void EntityState::ForEachIdle(absl::FunctionRef<bool(const Session&, double)> de
 bool EntityState::IsWorthSweeping() const {
   constexpr double kLeastSeconds = 30;
   constexpr size_t kPlacesPerEvent = 32;
-  const MutexLock lock(mutex_);
+  size_t places = 0;
+  trackers_->sessions.ForEachTable([&](const auto& table) { places += table.capacity(); });
   return trackers_->live_clock() - trackers_->swept_at >= kLeastSeconds &&
-         trackers_->events_since_sweep * kPlacesPerEvent >= trackers_->sessions.table().capacity();
+         trackers_->events_since_sweep * kPlacesPerEvent >= places;
 }
 
 void EntityState::LetTimePassIfIdle(double seconds) {
-  const MutexLock lock(mutex_);
-  if (!std::exchange(trackers_->is_idle, true)) return;
+  if (!trackers_->is_idle.exchange(true)) return;
   trackers_->live_clock() += seconds;
   trackers_->events_since_sweep +=
       static_cast<size_t>(seconds * Trackers::kEventsAnIdleSecondIsWorth);
 }
 
+void EntityState::Forget(FeedFilter is_gone) {
+  trackers_->levels.Forget(is_gone);
+  trackers_->ForEachSession([&](Session& session) {
+    if (!is_gone(session.feed)) return;
+    session.StopJudging();
+    session.is_dealt_with = 1;
+    session.latest_micros = Signals::kNoTime;  // Its next event proves nothing of the time.
+  });
+}
+
 size_t EntityState::byte_size() const {
-  const MutexLock lock(mutex_);
   size_t bytes = 0;
   trackers_->ForEachTable([&](const auto& table) { bytes += table.byte_size(); });
   return bytes;
 }
 
 void EntityState::Encode(std::string& bytes, SavedAs saved) const {
-  const MutexLock lock(mutex_);
   AppendItems<SavedAs>({&saved, 1}, bytes);
-  AppendItems<Stream>({&trackers_->streams.Of(0), 1}, bytes);
+  std::vector<double> live(Stream::kNumbers.size());
+  for (size_t i = 0; i < live.size(); ++i) live[i] = trackers_->streams.Of(0).*Stream::kNumbers[i];
+  AppendItems<double>(live, bytes);
   trackers_->ForEachTable([&](const auto& table) { table.Encode(bytes); });
 }
 
 bool EntityState::Decode(absl::string_view bytes) {
   auto trackers = std::make_unique<Trackers>();
   std::vector<SavedAs> saved;
-  std::vector<Stream> live;
-  bool sound =
-      TakeItems(bytes, saved) && saved.size() == 1 && TakeItems(bytes, live) && live.size() == 1;
+  std::vector<double> live;
+  bool sound = TakeItems(bytes, saved) && saved.size() == 1 && TakeItems(bytes, live) &&
+               live.size() == Stream::kNumbers.size();
   trackers->ForEachTable([&](auto& table) { sound = sound && table.Decode(bytes); });
   if (!sound || !bytes.empty()) return false;
-  trackers->streams.Of(0) = live[0];
+  for (size_t i = 0; i < live.size(); ++i) trackers->streams.Of(0).*Stream::kNumbers[i] = live[i];
   if (saved[0] == SavedAs::kCheckpoint) {
-    trackers->sessions.table().ForEach(
-        [](Session& session) { session.events = Session::kMaxEvents + 1; });
+    trackers->ForEachSession([](Session& session) { session.StopJudging(); });
   }
-  const MutexLock lock(mutex_);
   trackers_ = std::move(trackers);
   return true;
 }

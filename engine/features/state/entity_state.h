@@ -9,13 +9,13 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "engine/base/mutex.h"
+#include "engine/events/event.h"
 #include "engine/features/signals.h"
 #include "engine/features/state/notice.h"
 
 namespace sparsecore {
 
 class TokenisedEvent;
-struct Event;
 struct Session;
 
 // Whether a state is saved as its stream ends, or while that goes on.
@@ -60,19 +60,23 @@ class EntityState {
   // Moves the live stream's clock on, if no event has come since the last call.
   void LetTimePassIfIdle(double seconds);
 
+  // Nothing is said of the silence of these feeds' sources, or of their open sessions.
+  void Forget(FeedFilter is_gone);
+
   size_t byte_size() const;
 
   // With kCheckpoint, events will have been lost by the time it is decoded. The sessions that are
   // open are then not judged.
   void Encode(std::string& bytes, SavedAs saved) const;
-  // If `bytes` are damaged, it returns false and changes nothing.
+  // If `bytes` are damaged, it returns false and changes nothing. Call it before other threads have
+  // the state.
   [[nodiscard]] bool Decode(absl::string_view bytes);
 
  private:
   struct Trackers;
 
-  mutable Mutex mutex_;
-  std::unique_ptr<Trackers> trackers_ ABSL_GUARDED_BY(mutex_);
+  std::unique_ptr<Trackers> trackers_;
+  Mutex mutex_;
   std::vector<Notice> notices_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -4,26 +4,29 @@
 #include <array>
 #include <cstdint>
 
+#include "engine/events/event.h"
 #include "engine/features/outline.h"
 #include "engine/features/signals.h"
+#include "engine/features/state/sharded.h"
 #include "engine/features/state/state_table.h"
 
 namespace sparsecore {
 
-// Remembers where each series' measurements have been. Not thread-safe.
+// Remembers where each series' measurements have been. Thread-safe.
 class LevelTracker {
  public:
   static constexpr size_t kNeighbours = 24;
 
-  explicit LevelTracker(size_t max_bytes)
-      : series_(max_bytes / 4), levels_(max_bytes / 4 * 3), recent_(size_t{64} << 10) {}
+  explicit LevelTracker(size_t max_bytes) : tables_(max_bytes), recent_(size_t{128} << 10) {}
 
   // Fills the levels, the neighbours and the series' part of the header. The rest of that is set.
-  void Advance(const Outline& outline, uint64_t scope, Signals& signals);
+  void Advance(const Outline& outline, uint32_t feed, uint64_t scope, Signals& signals);
   // Takes the event out of the followed means again.
   void Retract(const Signals& signals, uint64_t scope);
   // For the series' next event.
   void Carry(const Signals& signals, uint64_t scope, float carry);
+  // Their next events are taken as first ones, but their means over days stay.
+  void Forget(FeedFilter is_gone);
 
   // These are stored as they lie in memory.
   struct Series {
@@ -31,6 +34,7 @@ class LevelTracker {
     double weight = 0;
     float carry = 0;
     uint32_t events = 0;
+    uint64_t feed = 0;
   };
   struct Level {
     double followed = 0;
@@ -52,17 +56,26 @@ class LevelTracker {
 
   template <typename Visit>
   void ForEachTable(const Visit& visit) {
-    visit(series_);
-    visit(levels_);
-    visit(recent_);
+    tables_.ForEach([&](Tables& tables) {
+      visit(tables.series);
+      visit(tables.levels);
+    });
+    recent_.ForEach(visit);
   }
 
  private:
-  void ShareWithNeighbours(float value, uint64_t scope, Signals& signals);
+  struct Tables {
+    explicit Tables(size_t max_bytes) : series(max_bytes / 4), levels(max_bytes / 4 * 3) {}
 
-  StateTable<Series> series_;
-  StateTable<Level> levels_;
-  StateTable<Recent> recent_;
+    void Advance(uint64_t key, const Outline& outline, uint32_t feed, Signals& signals);
+    void Retract(uint64_t key, const Signals& signals);
+
+    StateTable<Series> series;
+    StateTable<Level> levels;
+  };
+
+  Sharded<Tables> tables_;
+  Sharded<StateTable<Recent>> recent_;
 };
 
 }  // namespace sparsecore

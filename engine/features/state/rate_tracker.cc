@@ -20,6 +20,7 @@ bool MoveTo(int64_t now, RateTracker::Rate& rate) {
   constexpr uint8_t kResetAfter = 8;
   if (now < rate.latest - kWindows[0] && ++rate.late_run < kResetAfter) return false;
   if (std::exchange(rate.late_run, 0) < kResetAfter && now <= rate.latest) return true;
+#pragma GCC unroll 3  // To divide by constants.
   for (size_t window = 0; window < kWindows.size(); ++window) {
     const int64_t passed = now / kWindows[window] - rate.latest / kWindows[window];
     if (passed == 0) continue;
@@ -54,6 +55,7 @@ void CountEvent(int64_t now, uint64_t partner, uint64_t port, RateTracker::Rate&
     signal.counts.fill(1);
     return;
   }
+#pragma GCC unroll 3  // To divide by constants.
   for (size_t window = 0; window < kWindows.size(); ++window) {
     auto& [current, before] = rate.periods[window];
     const int64_t left = kWindows[window] - rate.latest % kWindows[window];
@@ -116,8 +118,11 @@ void RateTracker::Advance(const Outline& outline, uint64_t scope, Signals& signa
                                               .family = static_cast<uint32_t>(family),
                                               .first = first,
                                               .second = second});
-    CountEvent(now, first == RateSignal::kNone ? 0 : found.all - value, outline.service_port,
-               table_.Touch(Combine(signal.key, scope)), signal);
+    const uint64_t key = Combine(signal.key, scope);
+    table_.With(key, [&](StateTable<Rate>& rates) {
+      CountEvent(now, first == RateSignal::kNone ? 0 : found.all - value, outline.service_port,
+                 rates.Touch(key), signal);
+    });
   };
   add(1, 0, RateSignal::kNone, RateSignal::kNone);
   for (const auto& [index, subject, value] : std::span(found.actors).first(found.size)) {
@@ -134,10 +139,13 @@ void RateTracker::Advance(const Outline& outline, uint64_t scope, Signals& signa
 void RateTracker::Retract(const Signals& signals, uint64_t scope) {
   for (const RateSignal& signal : signals.rates) {
     if (signal.taken == 0) continue;
-    if (Rate* const rate = table_.Find(Combine(signal.key, scope))) {
+    const uint64_t key = Combine(signal.key, scope);
+    table_.With(key, [&](StateTable<Rate>& rates) {
+      Rate* const rate = rates.Find(key);
+      if (rate == nullptr) return;
       rate->followed -=
           LeftOf(signal.taken, static_cast<double>(rate->latest) - signals.seconds().value_or(0));
-    }
+    });
   }
 }
 

@@ -6,11 +6,12 @@
 
 #include "engine/features/outline.h"
 #include "engine/features/signals.h"
+#include "engine/features/state/sharded.h"
 #include "engine/features/state/state_table.h"
 
 namespace sparsecore {
 
-// Counts what each entity does, over sliding windows of event time. Not thread-safe.
+// Counts what each entity does, over sliding windows of event time. Thread-safe.
 class RateTracker {
  public:
   explicit RateTracker(size_t max_bytes) : table_(max_bytes) {}
@@ -34,10 +35,13 @@ class RateTracker {
     std::array<uint8_t, RateSignal::kWindowSeconds.size()> widths{};
     uint8_t late_run = 0;  // How many events in a row came long before `latest`.
   };
-  StateTable<Rate>& table() { return table_; }
+  template <typename Visit>
+  void ForEachTable(const Visit& visit) {
+    table_.ForEach(visit);
+  }
 
  private:
-  StateTable<Rate> table_;
+  Sharded<StateTable<Rate>> table_;
 };
 
 }  // namespace sparsecore

@@ -8,6 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "engine/features/signals.h"
+#include "engine/features/state/sharded.h"
 #include "engine/features/state/state_table.h"
 #include "engine/features/state/stream_tracker.h"
 #include "engine/features/tokenised_event.h"
@@ -28,6 +29,8 @@ struct Session {
         .first(events > kMaxEvents ? 0 : std::min<size_t>(step_count, kMaxSteps));
   }
 
+  void StopJudging() { events = kMaxEvents + 1; }
+
   uint64_t key = 0;  // As in Signals::Header.
   int64_t latest_micros = Signals::kNoTime;
   double began_at = 0;  // On the stream's clock, as is the next.
@@ -38,7 +41,8 @@ struct Session {
   uint8_t name_size = 0;
   uint8_t is_live = 0;        // It is in scope 0.
   uint8_t is_dealt_with = 0;  // Nothing more is to be said of it until it is heard again.
-  std::array<char, 92> name_bytes{};
+  uint32_t feed = 0;
+  std::array<char, 88> name_bytes{};
   std::array<SessionStep, kMaxSteps> step_slots{};
 };
 
@@ -46,24 +50,24 @@ struct Session {
 //
 // Idle time is measured on the stream's own clock. A source that was heard at some moment, and
 // whose next event is a minute later by its own clock, proves that a minute has passed. So devices
-// need not agree on the time, and one wrong clock can't make the others look silent. Not
-// thread-safe.
+// need not agree on the time, and one wrong clock can't make the others look silent.
+// Thread-safe.
 class SessionTracker {
  public:
   explicit SessionTracker(size_t max_bytes) : table_(max_bytes) {}
 
-  // Fills the steps and the header's session, and may move the `stream`'s clock on. The header's
-  // time and source are set.
-  void Advance(const Event& event, const TokenisedEvent& tokenised, uint64_t scope, Stream& stream,
-               Signals& signals);
+  // Fills the steps and the header's session. The header's time and source are set. Returns the
+  // seconds by which it has moved the `stream`'s clock on.
+  double Advance(const Event& event, const TokenisedEvent& tokenised, uint64_t scope,
+                 Stream& stream, Signals& signals);
 
-  StateTable<Session>& table() { return table_; }
+  template <typename Visit>
+  void ForEachTable(const Visit& visit) {
+    table_.ForEach(visit);
+  }
 
  private:
-  Session& Hear(uint64_t key, absl::string_view name, int64_t micros, uint64_t scope,
-                Stream& stream);
-
-  StateTable<Session> table_;
+  Sharded<StateTable<Session>> table_;
 };
 
 }  // namespace sparsecore

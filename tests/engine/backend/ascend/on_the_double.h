@@ -11,8 +11,8 @@
 #include "engine/backend/ascend/ascend_backend.h"
 #include "engine/backend/ascend/model/probe.h"
 #include "engine/backend/backend.h"
+#include "engine/backend/cpu/cpu_backend.h"
 #include "engine/base/mutex.h"
-#include "engine/open_backend.h"
 #include "tests/cann_double/control.h"
 #include "tests/support/random_network.h"
 #include "tests/support/status_matchers.h"
@@ -119,7 +119,7 @@ class OnTheDouble : public testing::Test {
   Options options_ = {.patience = absl::Hours(1),
                       .back_off = {absl::Milliseconds(1), absl::Milliseconds(20)}};
   Random random_{1};
-  const std::unique_ptr<Backend> cpu_ = OpenBackend("cpu").value();
+  const std::unique_ptr<Backend> cpu_ = CreateCpuBackend(Precision::kFloat);
   std::unique_ptr<Backend> backend_;
   std::shared_ptr<const Model> model_;
   std::unique_ptr<const LoadedModel> loaded_;

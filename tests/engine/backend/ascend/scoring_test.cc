@@ -107,7 +107,9 @@ TEST_F(AscendScoringTest, OddShapesAndDeadHeadsAndChannelsAgreeWithTheCpu) {
 
 TEST_F(AscendScoringTest, StructuredPruningSavesWorkThatScatteredPruningDoesNot) {
   const Shape shape = Recipe::For(Preset::kCompact).shape;
-  const Weights dense = InitialWeights(shape, RandomBits(shape.channels, 0.04, random_), random_);
+  Mask mask = Mask::Filled(shape, true);
+  mask.rows = RandomBits(shape.channels, 0.04, random_);
+  const Weights dense = InitialWeights(shape, mask, random_);
   const Budget budget = BudgetFor(shape, {});
   const Weights structured = dense.Select(KeepWholeUnits(dense, dense, budget));
   const auto work = [](const Weights& weights) {
