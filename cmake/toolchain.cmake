@@ -19,7 +19,8 @@ endif()
 
 # Contraction is off so that a feature's value does not depend on whether the processor has a fused
 # multiply-add. The kernels ask for theirs by name.
-add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -ffp-contract=off -fno-math-errno
+                    -fopenmp-simd)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 raises these falsely inside std::string and its own AVX-512 headers. Designated
   # initialisers leave out fields on purpose.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Measures how time and memory grow with the events and the sources, and what pruning saves in a
-# whole training of `large`. The events are simulated. Prints a Markdown table.
+# Measures how time and memory grow with the events and the sources.
+# The events are simulated. Prints a Markdown table.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -32,6 +32,3 @@ score 100000 2000
 score 1000000 2000
 score 1000000 20000
 score 1000000 200000
-large=(sparsecore train train.jsonl --preset large --steps 80 --threads 1)
-row "train \`large\` for 80 steps" "${large[@]}" --store sparse
-row "the same with \`--dense\`" "${large[@]}" --store dense --dense

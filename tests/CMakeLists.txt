@@ -16,6 +16,10 @@ add_test(NAME RealSyslogClients
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/syslog.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(RealSyslogClients PROPERTIES TIMEOUT 600)
 
+add_test(NAME KafkaWithKcat
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/kafka.sh $<TARGET_FILE:sparsecore>)
+set_tests_properties(KafkaWithKcat PROPERTIES TIMEOUT 600)
+
 add_test(NAME ShipperRecipes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/recipes.py)
 
 add_test(NAME RealHaproxy

@@ -57,6 +57,9 @@ struct Recipe {
 
   // The recipe to follow, with its regrowth applied or dropped.
   Recipe Starting(bool dense) const;
+  Optimiser::Moments moments() const {
+    return regrowth ? Optimiser::Moments::kPacked : Optimiser::Moments::kFloat;
+  }
   // A model of this shape that knows nothing.
   Model Blank(const ParserSettings& parser) const;
 

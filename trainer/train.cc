@@ -1,5 +1,7 @@
 #include "trainer/train.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -151,7 +153,8 @@ class TrainingRun {
 
   absl::Status FitWeights(const Disguises& disguises, const FittedForests& forests,
                           const ProgressCallback& report) {
-    Optimiser optimiser(FastKernels(), model_.weights);
+    malloc_trim(0);  // The fitting before has left much behind, and the peak of memory comes now.
+    Optimiser optimiser(FastKernels(), model_.weights, recipe_.moments());
     TrainingStep step(recipe_.StepFor(options_.defence), random_.Next(), pool_, &disguises);
     Curriculum curriculum(split_.training, model_, forests, random_.Next());
     // Checked after every stage, so kept to a fraction of a stage's cost.

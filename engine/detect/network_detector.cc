@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "Eigen/Core"
 #include "engine/base/status.h"
 
 namespace sparsecore {
@@ -44,20 +43,28 @@ std::optional<absl::string_view> NetworkDetector::Explain(const DetectorInput& i
   if (surrogate.attacks.empty()) return std::nullopt;
   const SlotMap& slots = model.weights.embedding.slots;
   FeaturiseByPart(model.features, input.tokenised, input.snapshot, features_);
-  std::erase_if(features_, [&](const PartFeature& feature) {
-    return slots[feature.channel] == EmbeddingTable::kPruned;
-  });
+  // A pruned channel has the biases' slot. Asking for all rows first lets their loads overlap.
+  size_t live = 0;
+  for (PartFeature feature : features_) {
+    feature.channel = slots[feature.channel];
+    __builtin_prefetch(&surrogate.row(feature.channel).front());
+    __builtin_prefetch(&surrogate.row(feature.channel).back());
+    features_[live] = feature;
+    live += feature.channel != EmbeddingTable::kPruned ? 1 : 0;
+  }
+  const std::span<const PartFeature> by_slot(features_.data(), live);
+
   const std::span<const float> biases = surrogate.row(EmbeddingTable::kPruned);
   logits_.assign(biases.begin(), biases.end());
-  Eigen::Map<Eigen::VectorXf> sums(logits_.data(), std::ssize(logits_));
-  for (const PartFeature& feature : features_) {
-    const float* const row = surrogate.row(slots[feature.channel]).data();
-    sums += feature.value * Eigen::Map<const Eigen::VectorXf>(row, sums.size());
+  float* const sums = logits_.data();
+  for (const auto [part, slot, value] : by_slot) {
+    const float* const row = surrogate.row(slot).data();
+#pragma omp simd
+    for (size_t column = 0; column < biases.size(); ++column) sums[column] += value * row[column];
   }
   const size_t best = std::max_element(logits_.begin() + 1, logits_.end()) - logits_.begin();
-  for (const PartFeature& feature : features_) {
-    const std::span<const float> row = surrogate.row(slots[feature.channel]);
-    evidence.Add(feature.part, feature.value * (row[best] - row[0]));
+  for (const auto [part, slot, value] : by_slot) {
+    evidence.Add(part, value * (surrogate.row(slot)[best] - surrogate.row(slot)[0]));
   }
   return surrogate.attacks[best - 1];
 }

@@ -33,6 +33,8 @@ struct Forest {
   struct Tree {
     std::array<Split, kLeaves> splits{};
     std::array<float, kLeaves> leaves{};
+    // An odd number of cache lines, so that the roots of all trees don't compete for a few sets.
+    std::array<char, 64> padding{};
 
     bool operator==(const Tree&) const = default;
   };

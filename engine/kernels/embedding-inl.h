@@ -27,7 +27,7 @@ HWY_INLINE void JoinLiveRows(std::span<const Triplet> triplets, const EmbeddingT
     for (const Triplet& triplet :
          triplets.subspan(first, std::min(kRun, triplets.size() - first))) {
       const uint32_t slot = table.slots[triplet.channel];
-      hwy::Prefetch(rows + slot * width);
+      for (size_t i = 0; i < width; i += kMaxLanes) hwy::Prefetch(rows + slot * width + i);
       slots[count] = slot;
       live[count] = &triplet;
       count += slot != EmbeddingTable::kPruned ? 1 : 0;

@@ -35,6 +35,7 @@ const Kernels* TargetKernels() {
       .attend_cls = AttendCls,
       .attend_cls_backward = AttendClsBackward,
       .adam = Adam,
+      .packed_adam = PackedAdam,
   };
   return &kKernels;
 }

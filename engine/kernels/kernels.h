@@ -95,6 +95,10 @@ struct Kernels {
   // Updates the last three arrays, which are as long as `gradient`, and zeroes `gradient`.
   void (*adam)(const AdamStep& step, std::span<float> gradient, float* mean, float* variance,
                float* weights);
+  // The same in less memory. Each of `moments` holds the rounded top 16 bits of a mean, and below
+  // them those of a variance.
+  void (*packed_adam)(const AdamStep& step, std::span<float> gradient, float* moments,
+                      float* weights);
 };
 
 // For the best instruction set that this processor has.

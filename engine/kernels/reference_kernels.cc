@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -232,6 +233,17 @@ void Adam(const AdamStep& step, std::span<float> gradient, float* mean, float* v
   }
 }
 
+void PackedAdam(const AdamStep& step, std::span<float> gradient, float* moments, float* weights) {
+  const auto top_of = [](float value) { return (std::bit_cast<uint32_t>(value) + 0x8000) >> 16; };
+  for (size_t i = 0; i < gradient.size(); ++i) {
+    const auto packed = std::bit_cast<uint32_t>(moments[i]);
+    auto mean = std::bit_cast<float>(packed >> 16 << 16);
+    auto variance = std::bit_cast<float>(packed << 16);
+    Adam(step, gradient.subspan(i, 1), &mean, &variance, weights + i);
+    moments[i] = std::bit_cast<float>(top_of(mean) << 16 | top_of(variance));
+  }
+}
+
 }  // namespace
 }  // namespace reference
 
@@ -253,6 +265,7 @@ const Kernels& ReferenceKernels() {
       .attend_cls = reference::Attend<true>,
       .attend_cls_backward = reference::AttendBackward<true>,
       .adam = reference::Adam,
+      .packed_adam = reference::PackedAdam,
   };
   return kKernels;
 }

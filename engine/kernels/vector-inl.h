@@ -169,6 +169,36 @@ inline void Adam(const AdamStep& step, std::span<float> gradient, float* mean, f
   }
 }
 
+template <typename D>
+HWY_INLINE void PackedAdamLanes(D d, const AdamStep& step, float* gradient, float* moments,
+                                float* weights) {
+  const hn::RebindToUnsigned<D> bits;
+  const auto top = hn::Set(bits, 0xffff0000);
+  const auto packed = hn::BitCast(bits, hn::LoadU(d, moments));
+  std::array<float, kLanes> mean;
+  std::array<float, kLanes> variance;
+  hn::StoreU(hn::BitCast(d, hn::And(packed, top)), d, mean.data());
+  hn::StoreU(hn::BitCast(d, hn::ShiftLeft<16>(packed)), d, variance.data());
+  AdamLanes(d, step, gradient, mean.data(), variance.data(), weights);
+  const auto rounded = [&](const float* from) HWY_ATTR {
+    return hn::And(hn::BitCast(bits, hn::LoadU(d, from)) + hn::Set(bits, 0x8000), top);
+  };
+  hn::StoreU(
+      hn::BitCast(d, hn::Or(rounded(mean.data()), hn::ShiftRight<16>(rounded(variance.data())))), d,
+      moments);
+}
+
+inline void PackedAdam(const AdamStep& step, std::span<float> gradient, float* moments,
+                       float* weights) {
+  size_t i = 0;
+  for (; i + kLanes <= gradient.size(); i += kLanes) {
+    PackedAdamLanes(kTag, step, &gradient[i], moments + i, weights + i);
+  }
+  for (; i < gradient.size(); ++i) {
+    PackedAdamLanes(hn::CappedTag<float, 1>(), step, &gradient[i], moments + i, weights + i);
+  }
+}
+
 }  // namespace sparsecore::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "benchmark/benchmark.h"
+#include "engine/backend/cpu/cpu_backend.h"
 #include "loadtest/benchmarks/workload.h"
 
 namespace sparsecore {
@@ -15,6 +16,10 @@ namespace sparsecore {
 
 // From a file's bytes to scores: reading, parsing, history, features, novelty and the network.
 absl::Status TimeEndToEnd(const Workload& workload, const std::string& path,
+                          benchmark::State& state);
+
+// The same once, with the F1 of its alerts, to show what rounding to integers costs.
+absl::Status TimeAndJudge(const Workload& workload, const std::string& path, Precision precision,
                           benchmark::State& state);
 
 // One event at a time, from its fields to its score, with percentiles.

@@ -68,6 +68,13 @@ absl::Status RunBenchmarks(const std::string& input, const std::string& store,
       return TimeEndToEnd(workload, input, state);
     };
     compact.Register("end_to_end/" + input, whole_path)->ArgName("batch")->Arg(1)->Arg(64);
+    for (const Precision precision : {Precision::kFloat, Precision::kFastest}) {
+      const auto judge = [&input, precision](const Workload& workload, benchmark::State& state) {
+        return TimeAndJudge(workload, input, precision, state);
+      };
+      compact.Register(precision == Precision::kFloat ? "rounding/float" : "rounding/int8", judge)
+          ->Iterations(1);
+    }
     compact.Register("network/compact", TimeNetwork)->ArgName("batch")->Arg(1)->Arg(64);
     compact.Register("step/compact/sparse", step(false));
     compact.Register("step/compact/dense", step(true));

@@ -17,25 +17,35 @@ absl::StatusOr<std::unique_ptr<const LoadedModel>> LoadOnCpu(const Workload& wor
   return kCpu->Load(workload.model);
 }
 
-// Returns how many events were scored.
-absl::StatusOr<int64_t> ScoreFile(const std::string& path, const LoadedModel& model,
-                                  int64_t batch_size) {
+struct FileCounts {
+  int64_t events = 0, attacks = 0, alerts = 0, caught = 0;
+};
+
+absl::StatusOr<FileCounts> ScoreFile(const std::string& path, const LoadedModel& model,
+                                     int64_t batch_size) {
+  const Thresholds thresholds = ThresholdsOf(model.model(), {});
   SC_ASSIGN_OR_RETURN(const auto reader, RecordReader::Open(path, model.model().parser));
   History history;
   Scorer scorer;
   Row row;
-  int64_t scored = 0;
+  FileCounts counts;
   for (bool more = true; more;) {
-    scorer.Start(model, {});
+    scorer.Start(model, thresholds);
     for (int64_t i = 0; more && i < batch_size; ++i) {
       SC_ASSIGN_OR_RETURN(more, reader->Next(row));
       // A bad row is left out of the count.
       if (more && row.status.ok()) scorer.Add(row.record, history).IgnoreError();
     }
     SC_ASSIGN_OR_RETURN(const std::span<const Detection> scores, scorer.Finish());
-    scored += std::ssize(scores);
+    for (size_t i = 0; i < scores.size(); ++i) {
+      const bool is_attack = !scorer.event(i).attack.value_or("").empty();
+      ++counts.events;
+      counts.attacks += is_attack ? 1 : 0;
+      counts.alerts += scores[i].alert ? 1 : 0;
+      counts.caught += is_attack && scores[i].alert ? 1 : 0;
+    }
   }
-  return scored;
+  return counts;
 }
 
 }  // namespace
@@ -45,10 +55,23 @@ absl::Status TimeEndToEnd(const Workload& workload, const std::string& path,
   SC_ASSIGN_OR_RETURN(const auto model, LoadOnCpu(workload));
   int64_t events = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    SC_ASSIGN_OR_RETURN(const int64_t scored, ScoreFile(path, *model, state.range(0)));
-    events += scored;
+    SC_ASSIGN_OR_RETURN(const FileCounts counts, ScoreFile(path, *model, state.range(0)));
+    events += counts.events;
   }
   ReportRate(state, "events_per_second", events);
+  return absl::OkStatus();
+}
+
+absl::Status TimeAndJudge(const Workload& workload, const std::string& path, Precision precision,
+                          benchmark::State& state) {
+  const std::unique_ptr<Backend> cpu = CreateCpuBackend(precision);
+  SC_ASSIGN_OR_RETURN(const auto model, cpu->Load(workload.model));
+  for ([[maybe_unused]] const auto iteration : state) {
+    SC_ASSIGN_OR_RETURN(const FileCounts counts, ScoreFile(path, *model, /*batch_size=*/64));
+    state.counters["alerts"] = static_cast<double>(counts.alerts);
+    state.counters["f1"] = 2 * static_cast<double>(counts.caught) /
+                           static_cast<double>(counts.alerts + counts.attacks);
+  }
   return absl::OkStatus();
 }
 

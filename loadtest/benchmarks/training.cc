@@ -21,7 +21,7 @@ absl::Status TimeTrainingStep(const Workload& workload, bool dense, benchmark::S
   Random random(1);
   ThreadPool pool(1);
   const Disguises disguises(events, model.parser, random);
-  Optimiser optimiser(FastKernels(), model.weights);
+  Optimiser optimiser(FastKernels(), model.weights, recipe.moments());
   TrainingStep step(recipe.StepFor(Defence::kPadding), random.Next(), pool, &disguises);
   std::vector<Lesson> batch(recipe.batch);
   const auto run = [&] {

@@ -34,7 +34,7 @@ def processor() -> str:
 class Race:
     def __init__(self, build: Path, events: Path, store: Path, work: Path) -> None:
         self.bench = (build / "sparsecore-bench", f"--input={events}", f"--store={store}")
-        self.work = work
+        self.events, self.work = events, work
         self.figures: Figures = {"processor": processor()}
         output_of(*self.bench, f"--export={work}")
 
@@ -48,13 +48,13 @@ class Race:
             raise SystemExit(f"{benchmark}: {failed[0]}")
         return max(float(run[counter]) for run in runs)
 
-    def peer(self, name: str, preset: str, *arguments: object) -> float:
-        note(f"{name}, {preset}")
+    def peer(self, name: str, preset: str, *arguments: object, variant: str = "") -> float:
+        note(f"{name}{variant}, {preset}")
         script = Path(__file__).with_name(f"peer_{name}.py")
         lines = output_of(sys.executable, "-B", script, self.work / preset, *arguments)
         report = json.loads(lines.splitlines()[-1])
         self.figures[f"{name}_version"] = report.pop("version")
-        self.figures |= {f"{preset}_{name}_{key}": value for key, value in report.items()}
+        self.figures |= {f"{preset}_{name}{variant}_{key}": x for key, x in report.items()}
         return float(report["events_per_second"])
 
     def scoring(self) -> None:
@@ -63,8 +63,17 @@ class Race:
             ours = self.ours(f"network/{preset}/batch:64", repeats=repeats)
             self.figures[f"{preset}_events_per_second"] = ours
             self.figures[f"{preset}_vs_onnxruntime"] = ours / self.peer("onnxruntime", preset)
+        int8 = self.peer("onnxruntime", "large", "int8", variant="_int8")
+        self.figures["large_vs_onnxruntime_int8"] = ours / int8
         self.figures["large_p99_ms"] = self.ours("large_event/sparse", "p99_ms", repeats=1)
-        self.figures["line_to_score_events_per_second"] = self.ours("end_to_end/.*/batch:64")
+
+    def files(self) -> None:
+        note("LightGBM and Vowpal Wabbit")
+        ours = self.ours("end_to_end/.*/batch:64")
+        self.figures["line_to_score_events_per_second"] = ours
+        script = Path(__file__).with_name("peer_files.py")
+        rates = json.loads(output_of(sys.executable, "-B", script, self.events, self.work))
+        self.figures |= {f"line_to_score_vs_{name}": ours / rate for name, rate in rates.items()}
 
     def arithmetic(self) -> None:
         counter = "multiply_adds_per_second"
@@ -89,6 +98,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
     parser.add_argument("--input", type=Path, help="labelled events; by default, simulated ones")
     parser.add_argument("--store", type=Path, help="their compact model; by default, trained now")
+    parser.add_argument("--no-training", action="store_true", help="leave out the training steps")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     flags = parser.parse_args()
 
@@ -106,8 +116,10 @@ def main() -> None:
         race = Race(flags.build, events, store, work)
         race.figures["events"] = str(flags.input or "simulated")
         race.scoring()
+        race.files()
         race.arithmetic()
-        race.training()
+        if not flags.no_training:
+            race.training()
 
     figures = {
         key: float(f"{value:.4g}") if isinstance(value, float) else value

@@ -1,4 +1,7 @@
-"""Times ONNX Runtime on a workload with each way to write the graph and each batch size."""
+"""Times ONNX Runtime on a workload with each way to write the graph and each batch size.
+
+peer_onnxruntime.py WORKLOAD [int8]
+"""
 
 import json
 import sys
@@ -13,12 +16,15 @@ from workload import Batch, Floats, Indices, Workload, events_per_second, score_
 
 Feed = dict[str, Floats | Indices]
 
+LEAST_INT8_INPUTS = 512  # As in the CPU back end.
+INT8 = "int8" in sys.argv[2:]
+
 
 class Graph:
     """Tensors are the names of nodes' outputs."""
 
-    def __init__(self, workload: Workload, fused_attention: bool) -> None:
-        self.workload, self.fused_attention = workload, fused_attention
+    def __init__(self, workload: Workload, fused_attention: bool, int8: bool) -> None:
+        self.workload, self.fused_attention, self.int8 = workload, fused_attention, int8
         self.linears = named_linears(workload)
         self.nodes: list[object] = []
         self.constants: list[object] = []
@@ -41,6 +47,12 @@ class Graph:
 
     def linear(self, x: str, name: str) -> str:
         weight, bias = self.linears[name]
+        if self.int8 and weight.shape[1] >= LEAST_INT8_INPUTS:
+            scales = np.maximum(np.abs(weight).max(axis=1) / 127, 1e-20).astype(np.float32)
+            rounded = np.rint(weight.T / scales).astype(np.int8)
+            parts = (rounded, scales, np.zeros(len(scales), np.int8), bias)
+            inputs = (x, *map(self.constant, parts))
+            return self.node("DynamicQuantizeMatMul", *inputs, domain="com.microsoft")
         return self.node("Gemm", x, self.constant(weight.T), self.constant(bias))
 
     def normalise(self, x: str) -> str:
@@ -123,7 +135,8 @@ def trial(
 ) -> dict[str, float]:
     batches = workload.batches(size)
     feeds = [feed_of(batch, workload.width, bag) for batch in batches]
-    difference = score_difference(batches, [session.run(None, feed)[0] for feed in feeds])
+    logits = [session.run(None, feed)[0] for feed in feeds]
+    difference = score_difference(batches, logits, most=0.02 if INT8 else 1e-4)
     rate = max(
         events_per_second(lambda feed: session.run(None, feed), feeds, len(workload.events))
         for _ in range(passes)
@@ -135,7 +148,7 @@ def main() -> None:
     workload = Workload(Path(sys.argv[1]))
     # The embedding and attention are a sliver of a wide network, whose trials take seconds each.
     wide = workload.projects
-    sessions = {fused: Graph(workload, fused).session() for fused in (True, False)}
+    sessions = {fused: Graph(workload, fused, INT8).session() for fused in (True, False)}
     settings = (
         product((4, 16, 64), ["token"], [True, False])
         if wide

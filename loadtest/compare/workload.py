@@ -80,12 +80,12 @@ def flat_features(batch: Batch) -> tuple[Indices, Indices, Floats]:
     )
 
 
-def score_difference(batches: Sequence[Batch], logits: Sequence[Floats]) -> float:
+def score_difference(batches: Sequence[Batch], logits: Sequence[Floats], most: float = 1e-4) -> float:
     """The most that a peer's score differs from ours. A race on other scores would mean nothing."""
     ours = np.array([event.logit for batch in batches for event in batch])
     theirs = np.concatenate([part.ravel() for part in logits])
     difference = float(np.max(np.abs(1 / (1 + np.exp(-ours)) - 1 / (1 + np.exp(-theirs)))))
-    if not difference <= 1e-4:
+    if not difference <= most:
         raise SystemExit(f"the peer's scores differ from ours by up to {difference}")
     return difference
 

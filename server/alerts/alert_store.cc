@@ -27,7 +27,7 @@ std::string EncodeAlert(const Alert& alert) {
   stored::AlertData data;
   data.set_format_version(kAlertFormat);
   data.set_id(alert.id.ToString());
-  data.set_event(EncodeExample({alert.record, alert.snapshot}));
+  data.set_event(EncodeExample(alert.record, alert.snapshot));
   data.set_score(alert.result.score());
   data.set_model_version(alert.result.model_version());
   data.set_result(alert.result.SerializeAsString());

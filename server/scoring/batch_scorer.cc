@@ -20,15 +20,19 @@ void FillResult(const Detection& detection, v1::ScoreResult& result) {
 
 void FillResult(const Explanation& explanation, v1::ScoreResult& result) {
   constexpr size_t kMaxTextBytes = 256;
-  result.set_attack(explanation.attack.data(), explanation.attack.size());
-  result.set_detector(explanation.detector.data(), explanation.detector.size());
+  // A reused result keeps its strings' memory this way. The setters would allocate a copy first.
+  const auto put = [](absl::string_view text, size_t most, std::string* to) {
+    to->assign(text.data(), std::min(text.size(), most));
+  };
+  put(explanation.attack, std::string::npos, result.mutable_attack());
+  put(explanation.detector, std::string::npos, result.mutable_detector());
   result.set_history_weight(explanation.history_weight);
   for (const auto& [field, text, weight, detail] : explanation.reasons) {
     v1::ScoreResult::Reason& reason = *result.add_reasons();
-    reason.set_field(field.data(), std::min(field.size(), kMaxTextBytes));
-    reason.set_text(text.data(), std::min(text.size(), kMaxTextBytes));
+    put(field, kMaxTextBytes, reason.mutable_field());
+    put(text, kMaxTextBytes, reason.mutable_text());
     reason.set_weight(weight);
-    reason.set_detail(detail.data(), std::min(detail.size(), 2 * kMaxTextBytes));
+    if (!detail.empty()) put(detail, 2 * kMaxTextBytes, reason.mutable_detail());
   }
 }
 

@@ -51,7 +51,8 @@ rocksdb::Options RocksOptions(rocksdb::Env* env) {
   // rewritten about twice, and then moves down in whole files.
   options.max_bytes_for_level_base = size_t{8} << 20;
   options.target_file_size_base = size_t{4} << 20;
-  options.compression_per_level = {rocksdb::kNoCompression, rocksdb::kSnappyCompression};
+  // In a storm, compressing would take a tenth of the processor. Limits count plain bytes anyway.
+  options.compression = rocksdb::kNoCompression;
   // Models go to blob files, which compaction neither reads nor copies.
   options.enable_blob_files = true;
   options.min_blob_size = uint64_t{32} << 10;

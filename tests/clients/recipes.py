@@ -11,6 +11,7 @@ import yaml
 RECIPES = Path(__file__).resolve().parents[2] / "deploy" / "shippers"
 FLUENT_BIT = ["fluent-bit.yaml", "fluent-bit-otlp.yaml"]
 RSYSLOG = ["rsyslog.conf", "rsyslog-tls.conf"]
+VECTOR = ["vector.yaml", "vector-kafka.yaml"]
 SYSLOG_MESSAGE_BYTES = 128 << 10
 
 
@@ -22,7 +23,7 @@ class RecipesTest(unittest.TestCase):
     def test_every_recipe_is_checked(self) -> None:
         self.assertCountEqual(
             [path.name for path in RECIPES.iterdir()],
-            [*FLUENT_BIT, *RSYSLOG, "otel-collector.yaml", "vector.yaml"],
+            [*FLUENT_BIT, *RSYSLOG, *VECTOR, "otel-collector.yaml"],
         )
 
     def test_fluent_bit_keeps_its_place_and_its_backlog(self) -> None:
@@ -58,14 +59,16 @@ class RecipesTest(unittest.TestCase):
         self.assertIs(exporter["sending_queue"]["block_on_overflow"], True)
 
     def test_vector_waits_for_room_and_discards_no_line_that_the_server_takes(self) -> None:
-        recipe = load("vector.yaml")
-        source, sink = recipe["sources"]["plant"], recipe["sinks"]["sparsecore"]
-        self.assertIn("data_dir", recipe)
-        self.assertEqual(source["read_from"], "beginning")
-        self.assertGreaterEqual(source["max_line_bytes"], SYSLOG_MESSAGE_BYTES)
-        self.assertIs(sink["acknowledgements"]["enabled"], True)
-        self.assertEqual((sink["buffer"]["type"], sink["buffer"]["when_full"]), ("disk", "block"))
-        self.assertGreaterEqual(sink["buffer"]["max_size"], 268_435_488)  # Vector's least.
+        for name in VECTOR:
+            recipe = load(name)
+            source, sink = recipe["sources"]["plant"], recipe["sinks"]["sparsecore"]
+            self.assertIn("data_dir", recipe)
+            self.assertEqual(source["read_from"], "beginning")
+            self.assertGreaterEqual(source["max_line_bytes"], SYSLOG_MESSAGE_BYTES)
+            self.assertIs(sink["acknowledgements"]["enabled"], True)
+            self.assertEqual(sink["buffer"]["type"], "disk")
+            self.assertEqual(sink["buffer"]["when_full"], "block")
+            self.assertGreaterEqual(sink["buffer"]["max_size"], 268_435_488)  # Vector's least.
 
     def test_rsyslog_queues_on_disk_and_never_gives_up(self) -> None:
         for name in RSYSLOG:

@@ -381,6 +381,23 @@ tests:
         exp_samples:
           - {labels: '{alertname="SparseCoreCertificateExpiring", instance="a"}', value: 1}
 
+  - name: SparseCoreKafkaBehind
+    interval: 1m
+    input_series:
+      - {series: 'up{job="sparsecore"}', values: 1x15}
+      - {series: 'sparsecore_kafka_paused{instance="a"}', values: 1x15}
+      - {series: 'sparsecore_kafka_lag_messages{instance="b"}', values: 9000x15}
+      - {series: 'sparsecore_kafka_messages_total{instance="b",outcome="scored"}', values: 0+6000x15}
+      - {series: 'sparsecore_kafka_lag_messages{instance="c"}', values: 9000x15}  # Seconds' worth.
+      - {series: 'sparsecore_kafka_messages_total{instance="c",outcome="scored"}', values: 0+600000x15}
+    promql_expr_test:
+      - {eval_time: 9m, expr: *firing, exp_samples: []}
+      - eval_time: 15m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="SparseCoreKafkaBehind", instance="a"}', value: 1}
+          - {labels: '{alertname="SparseCoreKafkaBehind", instance="b"}', value: 1}
+
   - name: SparseCoreCertificateBroken
     interval: 1m
     input_series:

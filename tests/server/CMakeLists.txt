@@ -31,5 +31,5 @@ sparsecore_test(replica_test
     PkgConfig::rocksdb)
 
 sparsecore_test(delivery_test
-  SOURCES bad_disk_test.cc pipeline/delivery_test.cc
-  LINK sparsecore_server sparsecore_simulator OpenSSL::SSL PkgConfig::rocksdb)
+  SOURCES bad_disk_test.cc pipeline/delivery_test.cc pipeline/kafka_test.cc
+  LINK sparsecore_server sparsecore_simulator OpenSSL::SSL PkgConfig::rdkafka PkgConfig::rocksdb)

@@ -34,7 +34,17 @@ using testing::Optional;
 class ScoringTest : public testing::Test {
  protected:
   struct Call {
+    // Encodes the request the first time.
+    const WireRequest* Wire() {
+      if (!bytes.empty()) return &wire;
+      bytes = request.SerializeAsString();
+      EXPECT_OK(wire.Read(bytes));
+      return &wire;
+    }
+
     v1::ScoreRequest request;
+    std::string bytes;
+    WireRequest wire;
     v1::ScoreResponse response;
     std::optional<absl::Status> status;  // Unset until it is done.
   };
@@ -56,7 +66,7 @@ class ScoringTest : public testing::Test {
   }
 
   absl::Status Submit(Call& call, ScoreJob job = {}) {
-    job.request = &call.request;
+    job.request = call.Wire();
     job.response = &call.response;
     job.done = [&call](const absl::Status& status) {
       EXPECT_FALSE(call.status.has_value());
@@ -233,16 +243,31 @@ TEST_F(ScoringTest, AQueueThatHasFallenBehindRefusesThoughItHasRoom) {
   EXPECT_OK(Submit(NewCall(1)));
 }
 
+TEST_F(ScoringTest, UnderALastingOverloadCallsAreRefusedUnreadAndLittleWaits) {
+  const auto has_room_after = [this](absl::Duration wait) {
+    ScoreAll();
+    EXPECT_OK(Submit(NewCall(1)));
+    now_ += wait;
+    return queue_.CheckRoomForCall(100, now_).ok();
+  };
+  EXPECT_TRUE(has_room_after(absl::Milliseconds(100)));
+  EXPECT_FALSE(has_room_after(absl::Milliseconds(600)));
+  EXPECT_FALSE(has_room_after(absl::Milliseconds(100)));
+  EXPECT_TRUE(has_room_after(absl::Milliseconds(10)));
+  now_ += absl::Seconds(1);
+  EXPECT_TRUE(has_room_after(absl::Milliseconds(100)));
+}
+
 TEST_F(ScoringTest, ABacklogOfSmallCallsIsKeptSmallButALargeCallShutsNobodyOut) {
   ScoringQueue queue({.small_job_bytes = 1 << 30, .backlog_bytes = 1 << 20});
   Call& large = NewCall(1);
   large.request.mutable_events(0)->set_text(std::string(2 << 20, 'x'));
-  ASSERT_OK(queue.Submit({&large.request, &large.response}, now_));
+  ASSERT_OK(queue.Submit({large.Wire(), &large.response}, now_));
   const auto fill = [&] {
     int taken = 0;
     for (; taken < 1000; ++taken) {
       Call& call = NewCall(1);
-      if (!queue.Submit({&call.request, &call.response}, now_).ok()) break;
+      if (!queue.Submit({call.Wire(), &call.response}, now_).ok()) break;
     }
     return taken;
   };
@@ -273,7 +298,7 @@ TEST_F(ScoringTest, StreamsOfLargeRequestsShareOneBudgetAndShutNoSmallCallOut) {
   }
   int taken = 0;
   for (int stream = 0; stream < 200; ++stream) {
-    taken += queue.Submit({.request = &large.request,
+    taken += queue.Submit({.request = large.Wire(),
                            .response = &large.response,
                            .sender = ScoreJob::kStream},
                           now_)
@@ -283,17 +308,17 @@ TEST_F(ScoringTest, StreamsOfLargeRequestsShareOneBudgetAndShutNoSmallCallOut) {
   }
   EXPECT_EQ(taken, 5);
   EXPECT_OK(queue.Submit(
-      {.request = &large.request, .response = &large.response, .sender = ScoreJob::kIntake}, now_));
+      {.request = large.Wire(), .response = &large.response, .sender = ScoreJob::kIntake}, now_));
 
   now_ += absl::Minutes(1);
   Call& small = NewCall(1);
-  ASSERT_OK(queue.Submit({&small.request, &small.response}, now_));
+  ASSERT_OK(queue.Submit({small.Wire(), &small.response}, now_));
   std::vector<ScoringQueue::Slice> batch;
   queue.Take(now_, batch);
   ASSERT_EQ(batch.size(), 1);
   EXPECT_EQ(batch[0].end, 3) << "a mebibyte, and no more, before the other lane's turn";
   queue.Take(now_, batch);
-  EXPECT_EQ(batch.at(0).entry->job.request, &small.request);
+  EXPECT_EQ(batch.at(0).entry->job.request, small.Wire());
 }
 
 TEST_F(ScoringTest, AnExpiredCallIsNotScoredAndLeavesNoHistory) {
@@ -346,18 +371,21 @@ TEST_F(ScoringTest, EachIdLeadsToItsOwnEventAndHistoryPastABadOne) {
   for (const int index : {0, 2, 3}) {
     ASSERT_OK_AND_ASSIGN(const ScoredEvent found, journal_.Find(call.response.results(index).id()));
     Record sent;
-    ToRecord(call.request.events(index), {}, sent);
+    ToRecord(call.wire.events[index], {}, sent);
     EXPECT_TRUE(found.record == sent);
     EXPECT_EQ(found.snapshot.depth, depth++);
     EXPECT_EQ(found.score, call.response.results(index).score());
   }
 }
 
-TEST_F(ScoringTest, SmallFieldsCountForTheMemoryThatTheyTake) {
-  ASSERT_OK(Submit(NewCall(1)));
-  Call& call = NewCall(1);
-  for (int index = 0; index < 10'000; ++index) call.request.mutable_events(0)->add_fields();
-  EXPECT_THAT(Submit(call), FailsWith(StatusCode::kUnavailable, "queue is full"));
+TEST_F(ScoringTest, SmallEventsCountForTheMemoryOfTheirResults) {
+  ScoringQueue queue({.small_job_bytes = 1 << 30, .max_bytes = 1 << 20});
+  Call& first = NewCall(1);
+  ASSERT_OK(queue.Submit({first.Wire(), &first.response}, now_));
+  Call& call = NewCall(0);
+  for (int index = 0; index < 10'000; ++index) call.request.add_events();
+  EXPECT_THAT(queue.Submit({call.Wire(), &call.response}, now_),
+              FailsWith(StatusCode::kUnavailable, "queue is full"));
 }
 
 TEST_F(ScoringTest, AFailingModelFailsTheCall) {
@@ -407,7 +435,7 @@ TEST_F(ScoringTest, APoolLosesNoJobAndRunsNoMoreWorkersThanItHas) {
     for (int round = 0; round < 200; ++round) {
       const auto done = std::make_shared<std::promise<void>>();
       std::future<void> scored = done->get_future();
-      ASSERT_OK(queue_.Submit({.request = &call->request,
+      ASSERT_OK(queue_.Submit({.request = call->Wire(),
                                .response = &call->response,
                                .done = [done](const absl::Status&) { done->set_value(); }},
                               now_));

@@ -6,7 +6,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "engine/base/random.h"
+#include "google/protobuf/stubs/logging.h"
 #include "google/protobuf/wrappers.pb.h"
+#include "server/base/time.h"
+#include "server/base/wire_event.h"
 #include "server/scoring/batch_scorer.h"
 #include "tests/support/status_matchers.h"
 
@@ -40,12 +44,12 @@ TEST(WireRequestTest, TakesARequestAtBothLimits) {
     field.set_value("1");
   }
   const std::string bytes = Repeated(Wrapped(1, event.SerializeAsString()), kMaxRequestEvents);
-  v1::ScoreRequest request;
-  ASSERT_OK(ParseScoreRequest(bytes, request));
-  EXPECT_EQ(request.events_size(), kMaxRequestEvents);
+  WireRequest request;
+  ASSERT_OK(request.Read(bytes));
+  EXPECT_EQ(request.size(), kMaxRequestEvents);
 }
 
-TEST(WireRequestTest, RefusesTooManyOfAnythingBeforeAllocatingForIt) {
+TEST(WireRequestTest, RefusesTooManyOfAnything) {
   constexpr size_t kMany = kMaxRequestFields + 3;
   const std::pair<std::string, const char*> floods[] = {
       {Repeated(EmptyValue(1), kMaxRequestEvents + 1), "16384 events"},
@@ -56,10 +60,9 @@ TEST(WireRequestTest, RefusesTooManyOfAnythingBeforeAllocatingForIt) {
       {Wrapped(1, Wrapped(5, Repeated(EmptyValue(9), kMany))), "fields"},
       {"\x4b" + Repeated(EmptyValue(9), kMany) + "\x4c", "not a valid"}};  // A group.
   for (const auto& [bytes, cause] : floods) {
-    v1::ScoreRequest request;
-    EXPECT_THAT(ParseScoreRequest(bytes, request),
-                FailsWith(absl::StatusCode::kInvalidArgument, cause));
-    EXPECT_LT(request.SpaceUsedLong(), 1000);
+    WireRequest request;
+    EXPECT_THAT(request.Read(bytes), FailsWith(absl::StatusCode::kInvalidArgument, cause));
+    EXPECT_LE(request.size(), kMaxRequestEvents);
   }
 }
 
@@ -67,10 +70,52 @@ TEST(WireRequestTest, ALargeRequestThatIsCutShortIsMalformed) {
   const std::string event = Wrapped(1, Wrapped(3, Wrapped(1, "name") + Wrapped(2, "value")));
   const std::string whole = Repeated(event, 3000);
   for (size_t cut = 1; cut < event.size(); ++cut) {
-    v1::ScoreRequest request;
-    EXPECT_THAT(ParseScoreRequest(whole.substr(0, whole.size() - cut), request),
+    WireRequest request;
+    EXPECT_THAT(request.Read(whole.substr(0, whole.size() - cut)),
                 FailsWith(absl::StatusCode::kInvalidArgument, "not a valid"));
   }
+}
+
+TEST(WireRequestTest, ReadsDamagedRequestsAsProtobufDoes) {
+  v1::ScoreRequest whole;
+  whole.set_history_scope(300);
+  whole.set_explain(true);
+  for (const char* text : {"pump 登录", "valve"}) {
+    v1::Event& event = *whole.add_events();
+    event.set_text(text);
+    event.set_source("plc");
+    event.mutable_time()->set_seconds(1'700'000'000);
+    event.mutable_time()->set_nanos(5000);
+    event.add_fields()->set_name("level");
+    event.add_fields()->set_value("7");
+  }
+  const google::protobuf::LogSilencer quiet;
+  Random random(1);
+  int accepted = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    std::string bytes = whole.SerializeAsString();
+    bytes[random.Below(bytes.size())] = static_cast<char>(random.Below(trial % 2 == 0 ? 48 : 256));
+    WireRequest request;
+    v1::ScoreRequest parsed;
+    if (!request.Read(bytes).ok()) continue;
+    ++accepted;
+    ASSERT_TRUE(parsed.ParseFromString(bytes)) << trial;
+    ASSERT_EQ(request.size(), parsed.events_size());
+    EXPECT_EQ(request.history_scope, parsed.history_scope());
+    EXPECT_EQ(request.explain, parsed.explain());
+    for (int index = 0; const v1::Event& event : parsed.events()) {
+      Record want;
+      if (!event.source().empty()) want.Add("source", event.source());
+      if (event.has_time()) want.set_time_micros(absl::ToUnixMicros(FromTimestamp(event.time())));
+      for (const auto& field : event.fields()) want.Add(field.name(), field.value());
+      if (event.line_case() != v1::Event::LINE_NOT_SET)
+        want.Add("message", event.message() + event.text());
+      Record got;
+      ToRecord(request.events[index++], {}, got);
+      ASSERT_TRUE(got == want) << trial;
+    }
+  }
+  EXPECT_THAT(accepted, testing::AllOf(testing::Gt(1000), testing::Lt(4500)));
 }
 
 TEST(WireResultTest, EachFormatHasItsNameInTheApi) {

@@ -38,6 +38,25 @@ TEST(TrainTest, LearnsSimulatedAttacksAtThePlantsRateAndMeetsTheSparsityTargets)
   EXPECT_GT(evaluation.precision(), 0.7);
 }
 
+TEST(TrainTest, WithRegrowthItIsSparseFromTheFirstStepAndItsBlocksMove) {
+  Recipe recipe = SmallRecipe();
+  recipe.regrowth = {.candidates = 0.3, .matrix_rate = 1e-2F, .events_per_tile = 4};
+  const std::vector<Example> examples = PlantExamples(6000, {.attack_rate = 0.1});
+  const auto train = [&](int64_t steps, int threads) {
+    return TrainWithRecipe(examples, {}, recipe, {.threads = threads, .steps = steps}).value();
+  };
+  const Trained trained = train(800, 1);
+  EXPECT_GE(MeasureSparsity(trained.model.weights).encoder, 0.85);
+  EXPECT_GT(trained.validation.pr_auc, 0.9);
+
+  // At a rate of 0 no candidate grows, so the first blocks stay.
+  recipe.regrowth->matrix_rate = 0;
+  const Weights unmoved = train(40, 1).model.weights;
+  EXPECT_EQ(unmoved.matrices[1].blocks(), trained.model.weights.matrices[1].blocks());
+  EXPECT_NE(unmoved.matrices[1].Mask(), trained.model.weights.matrices[1].Mask());
+  EXPECT_EQ(unmoved.matrices[1].Mask(), train(80, 3).model.weights.matrices[1].Mask());
+}
+
 class BriefTrainingTest : public testing::Test {
  protected:
   const PlantOptions plant_{.attack_rate = 0.1};

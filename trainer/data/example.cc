@@ -37,27 +37,25 @@ bool DecodeSnapshot(const stored::ExampleData& data, Snapshot& snapshot) {
   return snapshot.signals.Decode(data.signals());
 }
 
-}  // namespace
-
-std::string EncodeExample(const Example& example) {
+// Only the label of `example` is used.
+std::string EncodeParts(const Record& record, const Snapshot& history, const Example& example) {
   // In a storm of alerts, allocating each field's message would be most of the work.
   constexpr size_t kMostReusedBytes = 4096;
   thread_local stored::ExampleData reused;
   stored::ExampleData fresh;
-  const size_t bytes = example.record.byte_size() + example.record.size();
+  const size_t bytes = record.byte_size() + record.size();
   stored::ExampleData& data = bytes <= kMostReusedBytes ? reused : fresh;
   data.Clear();
-  for (size_t i = 0; i < example.record.size(); ++i) {
-    const auto [name, value] = example.record[i];
+  for (size_t i = 0; i < record.size(); ++i) {
+    const auto [name, value] = record[i];
     stored::ExampleData::Field& field = *data.add_fields();
-    field.set_name(name.data(), name.size());
-    field.set_value(value.data(), value.size());
+    field.mutable_name()->assign(name.data(), name.size());  // set_name() would copy it twice.
+    field.mutable_value()->assign(value.data(), value.size());
   }
-  if (const auto time = example.record.time_micros()) data.set_time_micros(*time);
+  if (const auto time = record.time_micros()) data.set_time_micros(*time);
   data.set_attack(example.attack);
   data.set_feedback_id(example.feedback_id);
   data.set_misjudged(example.misjudged);
-  const Snapshot& history = example.history;
   data.mutable_shapes()->Add(history.shapes.begin(), history.shapes.begin() + history.depth);
   data.mutable_gaps()->Add(history.gaps.begin(), history.gaps.begin() + history.depth);
   for (const FieldTrace& trace : history.fields) {
@@ -69,6 +67,16 @@ std::string EncodeExample(const Example& example) {
   }
   history.signals.Encode(*data.mutable_signals());
   return data.SerializeAsString();
+}
+
+}  // namespace
+
+std::string EncodeExample(const Example& example) {
+  return EncodeParts(example.record, example.history, example);
+}
+
+std::string EncodeExample(const Record& record, const Snapshot& history) {
+  return EncodeParts(record, history, {});
 }
 
 absl::StatusOr<Example> DecodeExample(absl::string_view bytes) {

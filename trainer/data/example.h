@@ -36,6 +36,8 @@ struct Memory {
 };
 
 std::string EncodeExample(const Example& example);
+// The same for one that has no label.
+std::string EncodeExample(const Record& record, const Snapshot& history);
 absl::StatusOr<Example> DecodeExample(absl::string_view bytes);
 
 }  // namespace sparsecore

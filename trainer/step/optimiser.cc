@@ -64,17 +64,18 @@ Weights ZerosLike(Weights weights) {
   return weights;
 }
 
-Optimiser::Optimiser(const Kernels& kernels, Weights trained)
+Optimiser::Optimiser(const Kernels& kernels, Weights trained, Moments moments)
     : kernels_(kernels),
       trained_(std::move(trained)),
       gradient_(ZerosLike(trained_)),
       mean_(gradient_),
-      variance_(gradient_),
+      variance_(moments == Moments::kFloat ? std::optional(gradient_) : std::nullopt),
       slices_(SliceWeights(trained_)),
       row_updated_at_(trained_.embedding.live_rows() + 1) {}
 
 void Optimiser::Restrict(const Mask& mask) {
-  for (Weights* weights : {&trained_, &gradient_, &mean_, &variance_}) {
+  for (Weights* weights : {&trained_, &gradient_, &mean_, variance_ ? &*variance_ : nullptr}) {
+    if (weights == nullptr) continue;
     // A part at a time, which takes less memory than a whole copy.
     weights->embedding = weights->embedding.Select(mask.rows);
     for (size_t i = 0; i < mask.blocks.size(); ++i) {
@@ -95,6 +96,15 @@ void Optimiser::BeginStep(const LearningRates& rates) {
   matrix_step_.shrink = 1 - rates.matrices * rates.weight_decay;
 }
 
+template <typename PartOf>
+void Optimiser::Adam(const AdamStep& step, const PartOf& part_of) {
+  const std::span<float> gradient = part_of(gradient_);
+  float* const mean = part_of(mean_).data();
+  float* const weights = part_of(trained_).data();
+  if (!variance_) return kernels_.packed_adam(step, gradient, mean, weights);
+  kernels_.adam(step, gradient, mean, part_of(*variance_).data(), weights);
+}
+
 void Optimiser::Update(const Slice& slice, std::span<const Tile* const> tiles, Weights& live) {
   switch (slice.part) {
     case Slice::Part::kEmbedding:
@@ -105,8 +115,7 @@ void Optimiser::Update(const Slice& slice, std::span<const Tile* const> tiles, W
     case Slice::Part::kMatrix:
       return UpdateBands(slice, live.matrices[slice.matrix]);
     case Slice::Part::kReadout:
-      kernels_.adam(bias_step_, gradient_.readout, mean_.readout.data(), variance_.readout.data(),
-                    trained_.readout.data());
+      Adam(bias_step_, [](Weights& weights) { return std::span(weights.readout); });
       live.readout = trained_.readout;
   }
 }
@@ -116,11 +125,9 @@ void Optimiser::UpdateRows(std::span<const Triplet> triplets, EmbeddingTable& li
     const uint32_t slot = trained_.embedding.slots[triplet.channel];
     if (slot == EmbeddingTable::kPruned || row_updated_at_[slot] == step_) continue;
     row_updated_at_[slot] = step_;
-    const std::span<float> row = trained_.embedding.row(slot);
-    kernels_.adam(row_step_, gradient_.embedding.row(slot), mean_.embedding.row(slot).data(),
-                  variance_.embedding.row(slot).data(), row.data());
+    Adam(row_step_, [slot](Weights& weights) { return weights.embedding.row(slot); });
     if (const uint32_t target = live.slots[triplet.channel]; target != EmbeddingTable::kPruned) {
-      std::ranges::copy(row, live.row(target).begin());
+      std::ranges::copy(trained_.embedding.row(slot), live.row(target).begin());
     }
   }
 }
@@ -129,11 +136,10 @@ void Optimiser::UpdateBands(const Slice& slice, BlockMatrix& live) {
   const size_t index = slice.matrix;
   const auto adam = [&](const AdamStep& step, Floats BlockMatrix::*array, size_t first,
                         size_t end) {
-    const auto at = [&](Weights& weights) {
-      return (weights.matrices[index].*array).data() + first * kBlockHeight;
-    };
-    kernels_.adam(step, {at(gradient_), (end - first) * kBlockHeight}, at(mean_), at(variance_),
-                  at(trained_));
+    Adam(step, [&](Weights& weights) {
+      return std::span(weights.matrices[index].*array)
+          .subspan(first * kBlockHeight, (end - first) * kBlockHeight);
+    });
   };
   const BlockMatrix& matrix = trained_.matrices[index];
   adam(matrix_step_, &BlockMatrix::values, matrix.starts[slice.first], matrix.starts[slice.end]);

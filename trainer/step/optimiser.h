@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -46,8 +47,10 @@ Weights ZerosLike(Weights weights);
 // wherever both have the weight. A band's bias is trained if any of its blocks is.
 class Optimiser {
  public:
+  enum class Moments : uint8_t { kFloat, kPacked };  // See Kernels::packed_adam.
+
   // An empty readout in `trained` freezes that too.
-  Optimiser(const Kernels& kernels, Weights trained);
+  Optimiser(const Kernels& kernels, Weights trained, Moments moments = Moments::kFloat);
 
   const Weights& trained() const { return trained_; }
   const std::vector<Slice>& slices() const { return slices_; }
@@ -64,6 +67,9 @@ class Optimiser {
   void Update(const Slice& slice, std::span<const Tile* const> tiles, Weights& live);
 
  private:
+  // `part_of` gives the same stretch of any of the weights below.
+  template <typename PartOf>
+  void Adam(const AdamStep& step, const PartOf& part_of);
   void UpdateRows(std::span<const Triplet> triplets, EmbeddingTable& live);
   void UpdateBands(const Slice& slice, BlockMatrix& live);
 
@@ -71,7 +77,7 @@ class Optimiser {
   Weights trained_;
   Weights gradient_;  // These three have the pattern of trained_.
   Weights mean_;
-  Weights variance_;
+  std::optional<Weights> variance_;  // Unless it is packed into mean_.
   std::vector<Slice> slices_;
   std::vector<int64_t> row_updated_at_;  // A step, for each slot.
   int64_t step_ = 0;

@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
 
 # Keys of `sparsecore serve --config` for every server, such as `backend` or `alert-days`. The chart
-# sets those for the store, the listeners, TLS, identities, following and backups.
+# sets those for the store, the listeners, Kafka, TLS, identities, following and backups.
 config:
   # The server counts the node's cores, not its share of them, so keep this near the CPU request.
   threads: 2
@@ -51,6 +51,15 @@ syslog:
   # These two are not encrypted.
   tcp: true
   udp: false
+
+kafka:
+  brokers: []  # Such as [kafka-0.kafka:9093]. Let them out in networkPolicy.egress.
+  # The servers that score share its partitions, so have at least as many of those as of them.
+  topic: ""
+  group: sparsecore
+  findingsTopic: ""  # The primary writes to it, for the replicas too.
+  # A Secret with the key kafka.properties, and any files that it names under /run/kafka.
+  existingSecret: ""
 
 tls:
   # A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes one. It must be valid for the

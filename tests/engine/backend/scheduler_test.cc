@@ -38,6 +38,29 @@ TEST(SchedulerTest, ChoosesForEachMatrixAndChangesNoScore) {
   EXPECT_EQ(LogitsOf(FastKernels(), scheduled, tile), LogitsOf(FastKernels(), weights, tile));
 }
 
+TEST(BackendTest, OnlyWideMatricesAreRoundedAndThatHardlyMovesAScore) {
+  Random random(7);
+  for (const size_t feed_forward : {256, 1024}) {
+    Shape shape = TinyShape();
+    shape.feed_forward = feed_forward;
+    const auto model =
+        std::make_shared<const Model>(Model{.weights = RandomWeights(shape, 0.2, random)});
+    TripletTensor batch;
+    batch.Reset(shape.channels);
+    batch.AddEvent(9);
+    for (uint32_t channel = 0; channel < 200; ++channel) batch.Add(channel % 9, channel, 1);
+    const auto logit_in = [&](Precision precision) {
+      float logit = 0;
+      EXPECT_OK(CreateCpuBackend(precision)->Load(model).value()->Run(batch, {&logit, 1}));
+      return logit;
+    };
+    const float exact = logit_in(Precision::kFloat);
+    EXPECT_NEAR(logit_in(Precision::kFastest), exact, 0.05);
+    EXPECT_EQ(logit_in(Precision::kFastest) != exact,
+              feed_forward == 1024 && FastKernels().int8_product != nullptr);
+  }
+}
+
 TEST(BackendTest, AnUnknownNameSaysWhatToUse) {
   EXPECT_THAT(OpenBackend("abacus"),
               FailsWith(absl::StatusCode::kInvalidArgument, "--backend cpu"));

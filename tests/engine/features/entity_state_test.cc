@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "engine/base/random.h"
@@ -23,6 +24,7 @@ class EntityStateTest : public testing::Test {
     TimedLog log;
     log.Add(seconds, source, absl::StrCat(R"("level":)", level));
     EXPECT_OK(parser_.Parse(log.Records()[0], settings_, event_));
+    event_.feed = feed_;
     tokenised_.Read(event_, settings_);
     Signals signals;
     state_->Advance(event_, tokenised_, scope, signals);
@@ -31,6 +33,7 @@ class EntityStateTest : public testing::Test {
 
   ParserSettings settings_;
   EventParser parser_;
+  Feed feed_;
   Event event_;
   TokenisedEvent tokenised_;
   std::unique_ptr<EntityState> state_ = std::make_unique<EntityState>();
@@ -90,6 +93,46 @@ TEST_F(EntityStateTest, ARestoredStateGoesOnAlikeAndOneThatIsCutShortIsRefused) 
   }
   ASSERT_TRUE(state_->Decode(bytes));
   EXPECT_EQ(Advance(14'000, "plc3"), next);
+}
+
+TEST_F(EntityStateTest, AFeedThatLeavesIsNotMissedAndStartsAfreshIfItReturns) {
+  for (int second = 0; second < 10; ++second) {
+    feed_ = {1};
+    Advance(second, "stays");
+    feed_ = {2};
+    Advance(second, "leaves");
+  }
+  state_->Forget([](uint32_t feed) { return feed == 2; });
+  std::vector<std::string> watched;
+  state_->ForEachIdle([&](const Session& session, double /*idle*/) {
+    watched.emplace_back(session.name());
+    return false;
+  });
+  EXPECT_THAT(watched, testing::ElementsAre("stays"));
+
+  const Signals back = Advance(5000, "leaves", 40);
+  EXPECT_EQ(back.header.series_events, 0);
+  EXPECT_EQ(back.levels[0].jump, 0);
+  EXPECT_TRUE(back.steps.empty());
+  EXPECT_FALSE(Advance(5000, "new session").steps.empty());
+  feed_.was_just_joined = true;
+  EXPECT_TRUE(Advance(5000, "begun elsewhere").steps.empty());
+}
+
+TEST_F(EntityStateTest, ThreadsThatAdvanceAtOnceLoseNoCount) {
+  Advance(0, "plc");
+  {
+    std::vector<std::jthread> threads(4);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([this] {
+        Signals signals;
+        for (int i = 0; i < 2000; ++i) state_->Advance(event_, tokenised_, 0, signals);
+      });
+    }
+  }
+  const Signals last = Advance(0, "plc");
+  EXPECT_EQ(last.rates.back().counts[0], 8002);
+  EXPECT_NEAR(last.header.stream.events, 8001, 0.1);
 }
 
 TEST_F(EntityStateTest, OneWrongClockMakesNoOtherSourceLookIdle) {

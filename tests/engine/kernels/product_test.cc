@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <vector>
 
 #include "engine/kernels/kernels.h"
@@ -43,6 +45,68 @@ TEST_P(ProductTest, AMatrixTooLargeForTheCacheMatchesTheReference) {
     FastKernels().sparse_product(all, in.view(), Epilogue::kStore, got.view());
     ReferenceKernels().sparse_product(all, in.view(), Epilogue::kStore, want.view());
     ASSERT_TRUE(AllClose(got, want, 1e-5F)) << columns;
+  }
+}
+
+class Int8ProductTest : public ProductTest {
+ protected:
+  void SetUp() override {
+    ProductTest::SetUp();
+    if (FastKernels().int8_product == nullptr) GTEST_SKIP() << "this target multiplies in floats";
+  }
+
+  void Multiply(const Kernels& kernels, const BlockMatrix& matrix, TestPanel& in, Epilogue epilogue,
+                TestPanel& out) {
+    Floats scratch(matrix.inputs * kMaxLanes);
+    kernels.int8_product(Int8Matrix::From(matrix).View(1, 2), in.view(), epilogue, scratch.data(),
+                         out.view());
+  }
+
+  const BlockMatrix matrix_ = RandomMatrix(kOutputs, 200, 0.3, random_);
+};
+INSTANTIATE_FOR_SIMD_TARGETS(Int8ProductTest);
+
+TEST_P(Int8ProductTest, GivesTheReferencesBits) {
+  for (const size_t columns : ColumnCounts()) {
+    for (const double density : {0.0, 0.15, 1.0}) {
+      for (const Epilogue epilogue : {Epilogue::kStore, Epilogue::kRelu, Epilogue::kResidual}) {
+        const BlockMatrix matrix = RandomMatrix(kOutputs, 22, density, random_);
+        TestPanel in(matrix.inputs, columns, random_);
+        TestPanel got(2 * kBlockHeight, columns, random_);
+        TestPanel want = got;
+        Multiply(FastKernels(), matrix, in, epilogue, got);
+        Multiply(ReferenceKernels(), matrix, in, epilogue, want);
+        ASSERT_EQ(got.values(), want.values()) << columns << " columns at density " << density;
+      }
+    }
+  }
+}
+
+TEST_P(Int8ProductTest, IsCloseToFloatsAlsoWhereEveryByteIsAtItsLimit) {
+  BlockMatrix extreme = matrix_;
+  std::ranges::fill(extreme.values, -1.0F);
+  for (const BlockMatrix& matrix : {matrix_, extreme}) {
+    TestPanel in(matrix.inputs, 3, random_);
+    for (size_t row = 0; row < matrix.inputs; ++row) {
+      in.view()[row][1] = row == 0 ? 0 : 1;
+      in.view()[row][2] = 0.25F;
+    }
+    TestPanel got(2 * kBlockHeight, 3);
+    TestPanel want = got;
+    Multiply(FastKernels(), matrix, in, Epilogue::kStore, got);
+    FastKernels().sparse_product(matrix.View(1, 2), in.view(), Epilogue::kStore, want.view());
+    EXPECT_TRUE(AllClose(got, want, 0.1F));
+  }
+}
+
+TEST_P(Int8ProductTest, AnOverflowStaysOneAndTouchesNoOtherColumn) {
+  for (const float bad : {kNan, std::numeric_limits<float>::infinity()}) {
+    TestPanel in(matrix_.inputs, 20, random_);
+    in.view()[7][3] = bad;
+    TestPanel got(2 * kBlockHeight, 20);
+    Multiply(FastKernels(), matrix_, in, Epilogue::kRelu, got);
+    for (size_t i = 0; const float value : got.values())
+      EXPECT_EQ(std::isnan(value), i++ % 20 == 3);
   }
 }
 

@@ -97,5 +97,24 @@ TEST_P(VectorKernelTest, AdamMatchesTheReferenceAndStaysWithinItsArrays) {
   }
 }
 
+TEST_P(VectorKernelTest, PackedAdamFollowsAdamThroughManySteps) {
+  const AdamStep step{0.01F, 0.9F, 0.99F, 1e-7F, 0.999F};
+  constexpr size_t kSize = 37;
+  Floats mean(kSize), variance(kSize), want(kSize);
+  std::array<Floats, 2> moments = {mean, mean};
+  std::array<Floats, 2> got = moments;
+  for (int steps = 0; steps < 200; ++steps) {
+    std::array<Floats, 3> gradients = {Floats(kSize)};
+    FillRandomly(gradients[0], random_);
+    gradients[1] = gradients[2] = gradients[0];
+    FastKernels().packed_adam(step, gradients[0], moments[0].data(), got[0].data());
+    ReferenceKernels().packed_adam(step, gradients[1], moments[1].data(), got[1].data());
+    ReferenceKernels().adam(step, gradients[2], mean.data(), variance.data(), want.data());
+    ASSERT_EQ(gradients[0], Floats(kSize));
+  }
+  EXPECT_TRUE(AllClose(got[0], got[1], 1e-3F));
+  EXPECT_TRUE(AllClose(got[0], want, 5e-3F));
+}
+
 }  // namespace
 }  // namespace sparsecore

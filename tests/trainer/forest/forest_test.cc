@@ -119,12 +119,17 @@ TEST(ForestTest, ANewAttackInNumbersIsLearntByRowsAloneAndMovesNoOtherLogitOfThe
   ASSERT_OK_AND_ASSIGN(const Model model, DecodeModel(EncodeModel(learnt.model)));
   const FeatureSpace& space = model.features;
   ExampleReader reader;
+  const auto ask = [&](const TokenisedEvent& tokenised) {
+    TripletTensor batch;
+    batch.Reset(space.channels);
+    return FeaturiseAndAskForests(space, space.forest, tokenised, {}, batch);
+  };
   for (const Example& probe : probes(3)) {
-    EXPECT_GT(WithLessons(std::nullopt, space, reader.Read(probe, {}), {}), 2);
+    EXPECT_GT(ask(reader.Read(probe, {})).of_lessons, 2);
   }
   for (const Example& flow : Flows(300, 4)) {
     const TokenisedEvent& tokenised = reader.Read(flow, {});
-    EXPECT_EQ(WithLessons(AskForest(space.forest, space, tokenised, {}), space, tokenised, {}),
+    EXPECT_EQ(ask(tokenised).Joined(),
               AskForest(trained.model.features.forest, space, tokenised, {}));
   }
 }

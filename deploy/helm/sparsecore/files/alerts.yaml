@@ -91,6 +91,17 @@ groups:
           summary: "{{ $labels.instance }} watches as many sources for silence as it may."
           action: Raise max-known-sources, or make fewer sources with source-from.
 
+      - alert: SparseCoreKafkaBehind
+        expr: |
+          sparsecore_kafka_paused == 1
+          or sparsecore_kafka_lag_messages
+            > ignoring (outcome) (100 + 60 * rate(sparsecore_kafka_messages_total{outcome="scored"}[5m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is over a minute behind its Kafka partitions, or has paused."
+          action: If it has paused, its log says why. Otherwise add replicas, up to one for each partition.
+
   - name: sparsecore-findings
     rules:
       - alert: SparseCoreFindingsStuck

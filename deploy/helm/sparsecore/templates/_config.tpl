@@ -9,6 +9,26 @@ metrics-listen: 0.0.0.0:9464
 {{- with $.Values.syslog.allow }}
 syslog-allow: {{ toJson . }}
 {{- end }}
+{{- with $.Values.kafka }}
+{{- if ne (empty .brokers) (and (empty .topic) (empty .findingsTopic)) }}
+  {{- fail "kafka.brokers goes with kafka.topic, kafka.findingsTopic or both" }}
+{{- end }}
+{{- $reads := and .topic (or (eq $role "replica") $.Values.primary.scores) }}
+{{- $writes := and .findingsTopic (eq $role "primary") }}
+{{- if or $reads $writes }}
+kafka-brokers: {{ join "," .brokers | toJson }}
+{{- if .existingSecret }}
+kafka-properties: /run/kafka/kafka.properties
+{{- end }}
+{{- end }}
+{{- if $reads }}
+kafka-topic: {{ toJson .topic }}
+kafka-group: {{ toJson .group }}
+{{- end }}
+{{- if $writes }}
+findings-kafka-topic: {{ toJson .findingsTopic }}
+{{- end }}
+{{- end }}
 tls-cert: /run/sparsecore/tls/tls.crt
 tls-key: /run/sparsecore/tls/tls.key
 {{- if $.Values.tls.clientAuthoritySecret }}
@@ -37,7 +57,7 @@ backup-keep: {{ int $.Values.backup.keep }}
   {{- range $key, $value := . }}{{ $_ := set $given $key $value }}{{ end -}}
 {{- end -}}
 {{- range $key, $value := $given -}}
-  {{- if regexMatch "^(store|identity|(.*-)?listen|(follow|tls|syslog|backup)(-.*)?)$" $key -}}
+  {{- if regexMatch "^(store|identity|(.*-)?listen|(follow|tls|syslog|backup|(findings-)?kafka)(-.*)?)$" $key -}}
     {{- fail (printf "the chart sets %s; take it out of config, and see values.yaml for what governs it" $key) -}}
   {{- end -}}
   {{- if and (eq $role "replica") (hasPrefix "findings-syslog" $key) -}}

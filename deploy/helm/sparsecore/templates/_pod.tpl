@@ -79,6 +79,9 @@ containers:
       {{- if $backups }}
       - {name: backups, mountPath: /var/backups/sparsecore}
       {{- end }}
+      {{- if $.Values.kafka.existingSecret }}
+      - {name: kafka, mountPath: /run/kafka, readOnly: true}
+      {{- end }}
       {{- with $.Values.extraVolumeMounts }}{{ toYaml . | nindent 6 }}{{ end }}
 volumes:
   - {name: tmp, emptyDir: {}}
@@ -110,6 +113,12 @@ volumes:
   - name: backups
     persistentVolumeClaim:
       claimName: {{ $.Values.backup.existingClaim | default (print $name "-backups") | quote }}
+  {{- end }}
+  {{- with $.Values.kafka.existingSecret }}
+  - name: kafka
+    projected:
+      defaultMode: 288  # 0440
+      sources: [{secret: {name: {{ quote . }}}}]
   {{- end }}
   {{- with $.Values.extraVolumes }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end }}

@@ -5,6 +5,9 @@
 {{- if and (hasKey (.Values.primary.config | default dict) "findings-syslog") (not $policy.egress) }}
   {{- fail "the network policy would keep findings from the SIEM; let them out in networkPolicy.egress" }}
 {{- end }}
+{{- if and .Values.kafka.brokers (not $policy.egress) }}
+  {{- fail "the network policy would keep the servers from Kafka; let them out in networkPolicy.egress" }}
+{{- end }}
 # A rule with no peers would let everyone in, so each is left out if its list is empty.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
