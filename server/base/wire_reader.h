@@ -27,13 +27,13 @@ class WireReader {
   [[gnu::always_inline]] bool Next(WireValue& value) {
     enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
     if (rest_.empty()) return false;
-    const auto tag = static_cast<uint32_t>(TakeVarint());
+    const auto tag = static_cast<uint32_t>(TakeVarint(32));
     const uint32_t type = tag & 7;
     value = {static_cast<int>(tag >> 3), type == kBytes, type == kVarint};
     if (type == kBytes) {
-      value.bytes = Take(TakeVarint());
+      value.bytes = Take(TakeVarint(32));
     } else if (type == kVarint) {
-      value.number = TakeVarint();
+      value.number = TakeVarint(64);
     } else {
       const absl::string_view fixed = Take(type == kFixed64 ? 8 : 4);
       fixed.copy(reinterpret_cast<char*>(&value.number), fixed.size());
@@ -57,9 +57,9 @@ class WireReader {
     return taken;
   }
 
-  uint64_t TakeVarint() {
+  uint64_t TakeVarint(int bits) {
     uint64_t number = 0;
-    for (int shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
+    for (int shift = 0; shift < bits && !rest_.empty(); shift += 7) {
       const auto byte = static_cast<uint8_t>(rest_.front());
       rest_.remove_prefix(1);
       number |= uint64_t{byte & 0x7fU} << shift;

@@ -27,18 +27,17 @@ bool IsKafkaNameByte(char c) { return absl::ascii_isalnum(c) || c == '.' || c ==
 // librdkafka's own message would quote the value, which may be a password.
 absl::Status SetKafkaProperty(rd_kafka_conf_t& settings, const std::string& name,
                               const std::string& value) {
-  KafkaError ignored;
-  switch (
-      rd_kafka_conf_set(&settings, name.c_str(), value.c_str(), ignored.data(), ignored.size())) {
-    case RD_KAFKA_CONF_OK:
-      return absl::OkStatus();
-    case RD_KAFKA_CONF_UNKNOWN:
-      return absl::InvalidArgumentError(absl::StrCat(
-          "librdkafka has no property ", name,
-          "; use its names, such as sasl.username and ssl.ca.location, which differ from Java's"));
-    default:
-      return absl::InvalidArgumentError(absl::StrCat("librdkafka refuses the value of ", name));
+  KafkaError error{};
+  const rd_kafka_conf_res_t result =
+      rd_kafka_conf_set(&settings, name.c_str(), value.c_str(), error.data(), error.size());
+  if (result == RD_KAFKA_CONF_OK) return absl::OkStatus();
+  // It knows a few of Java's names, only to refuse any value for them.
+  if (result == RD_KAFKA_CONF_UNKNOWN || absl::StartsWith(error.data(), "Java ")) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "librdkafka has no property ", name,
+        "; use its names, such as sasl.username and ssl.ca.location, which differ from Java's"));
   }
+  return absl::InvalidArgumentError(absl::StrCat("librdkafka refuses the value of ", name));
 }
 
 absl::Status ApplyKafkaFile(const std::string& path, const KafkaProperties& fixed,
@@ -103,8 +102,9 @@ absl::StatusOr<KafkaProperties> ParseKafkaProperties(absl::string_view text) {
 
 absl::Status CheckKafkaTopic(absl::string_view topic, absl::string_view flag) {
   constexpr size_t kLongest = 249;
-  if (topic.size() <= kLongest && std::ranges::all_of(topic, IsKafkaNameByte))
+  if (topic.size() <= kLongest && std::ranges::all_of(topic, IsKafkaNameByte)) {
     return absl::OkStatus();
+  }
   return absl::InvalidArgumentError(absl::StrCat(
       flag,
       " takes one topic, whose name has up to 249 letters, digits, dots, hyphens and underscores"));

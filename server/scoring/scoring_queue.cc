@@ -108,14 +108,12 @@ void ScoringQueue::Take(absl::Time now, std::vector<Slice>& batch) {
 
 bool ScoringQueue::Release(std::span<const Slice> batch) {
   const MutexLock lock(mutex_);
-  int left = 0;
-  const bool others_wait = !lanes_[0].waiting.empty() || !lanes_[1].waiting.empty();
-  for (const auto& [entry, begin, end] : batch) {
-    if (entry->next == EventCount(*entry)) continue;
-    LaneOf(entry->bytes).waiting.push_back(entry);
-    left += EventCount(*entry) - entry->next;
+  for (const Slice& slice : batch) {
+    if (slice.entry->next < EventCount(*slice.entry)) {
+      LaneOf(slice.entry->bytes).waiting.push_back(slice.entry);
+    }
   }
-  return others_wait || left > options_.batch_events;
+  return !lanes_[0].waiting.empty() || !lanes_[1].waiting.empty();
 }
 
 void ScoringQueue::Complete(const absl::Status& status, std::vector<Slice>& batch) {

@@ -97,7 +97,7 @@ class ScoringQueue {
 
   // Says that the batch's events have advanced their histories. Only now may the next slice of each
   // job be taken, which keeps its events in order while the model runs on several at once. Returns
-  // whether more is waiting than the last slice of one of them, which is not worth a hand-off.
+  // whether anything is waiting.
   bool Release(std::span<const Slice> batch);
 
   // Says that the batch's results are written, or why not. Leaves in `batch` one slice of each job

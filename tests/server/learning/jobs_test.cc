@@ -1,4 +1,5 @@
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <cmath>
 #include <cstdint>
@@ -234,16 +235,19 @@ TEST_F(JobsTest, TrainsAtLowPriorityWithTheJobsLimitsOverTheServers) {
   Restart();
   LearnOptions seen;
   int policy = SCHED_OTHER;
+  int niceness = 0;
   meanwhile_ = [&](const LearnOptions& options, const ProgressCallback& /*progress*/) {
     seen = options;
     policy = sched_getscheduler(0);
+    niceness = getpriority(PRIO_PROCESS, 0);
     return absl::OkStatus();
   };
   Give("a");
   v1::JobOptions job;
   job.mutable_gate()->set_least_quiet(0.3);
   RunJob(job);
-  EXPECT_EQ(policy, SCHED_IDLE);
+  EXPECT_EQ(policy, SCHED_BATCH);
+  EXPECT_GT(niceness, getpriority(PRIO_PROCESS, 0));
   EXPECT_EQ(seen.threads, 3);
   EXPECT_EQ(seen.gate.least_caught, 0.1);
   EXPECT_EQ(seen.gate.least_quiet, 0.3);
