@@ -21,14 +21,15 @@ for host in idle full; do
   sparsecore serve --store $host --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0 2>$host.log &
   server=$!
   until address=$(grep -soP 'listening on \K\S+' $host.log); do kill -0 $server && sleep 0.2; done
-  load=(sparsecore-load --server "$address" --input traffic.jsonl --live --batch 128)
-  "${load[@]}" --rate 20000 --seconds 2 >/dev/null # For the sample of traffic.
+  load=(sparsecore-load --server "$address" --input traffic.jsonl --batch 128)
+  "${load[@]}" --live --rate 20000 --seconds 2 >/dev/null # For the sample of traffic.
   if [[ $host == full ]]; then
+    # As a replay, which is not sampled, so that the job is the same.
     "${load[@]}" --rate $((200000 * $(nproc))) --seconds 120 >/dev/null &
     sleep 2
   fi
   sparsecore learn missed.jsonl --server "$address" --json 2>/dev/null >job.json || true
   jq -r --arg host $host '"\($host): \(.seconds) s, \(.state)"' job.json
-  jobs -p | xargs kill
+  jobs -pr | xargs kill
   wait
 done

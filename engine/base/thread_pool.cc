@@ -18,7 +18,7 @@ void LowerThreadPriority() {
 }
 
 void LeaveThreadASmallShare() {
-  constexpr int kNiceness = 7;  // A fifth of an ordinary thread's weight.
+  constexpr int kNiceness = 10;  // A tenth of an ordinary thread's weight.
   // A batch thread never puts another aside when it wakes.
   const sched_param none = {};
   sched_setscheduler(0, SCHED_BATCH, &none);

@@ -21,8 +21,8 @@ namespace {
 
 constexpr absl::Duration kRetryAfter = absl::Minutes(10);
 
-// On a thread of its own, since a priority can't be raised again. It is not the trainer's lowest,
-// because a backup must end on a busy server too.
+// On a thread of its own, since a priority can't be raised again. It is not the lowest, because a
+// backup must end on a busy server too.
 template <typename Work>
 auto RunBelowScoring(Work work) {
   constexpr int kNiceness = 10;
