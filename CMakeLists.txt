@@ -11,6 +11,7 @@ set(SPARSECORE_CANN_DIR "" CACHE PATH "A CANN toolkit whose headers our declarat
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/embed_web.cmake)
 
 # Each layer links only to those above it in this list.
 add_subdirectory(proto)

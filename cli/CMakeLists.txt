@@ -2,7 +2,8 @@
 sparsecore_library(sparsecore_cli
   SOURCES
     demo/demo_tally.cc eval/file_findings.cc eval/operator_view.cc flags/command.cc
-    flags/common_flags.cc flags/config_file.cc output/console.cc output/format.cc output/notes.cc
+    flags/common_flags.cc flags/config_file.cc flags/filter_flags.cc
+    output/console.cc output/format.cc output/notes.cc
   PUBLIC sparsecore_server
   PRIVATE absl::synchronization CLI11::CLI11 fmt::fmt PkgConfig::toml)
 
@@ -15,7 +16,7 @@ add_executable(sparsecore
   eval/print_findings.cc main.cc
   output/alert_output.cc output/backup_output.cc output/detection_output.cc
   output/evaluation_output.cc output/json.cc output/learning_output.cc output/model_output.cc
-  output/score_output.cc selftest/measurements.cc selftest/subject.cc)
+  output/score_output.cc output/triage_output.cc selftest/measurements.cc selftest/subject.cc)
 target_link_libraries(sparsecore PRIVATE
   sparsecore_cli sparsecore_simulator fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -6,6 +6,8 @@
 
 #include "engine/base/status.h"
 #include "engine/detect/behaviour/behaviour_detector.h"
+#include "engine/detect/behaviour/process.h"
+#include "engine/detect/behaviour/rates.h"
 #include "engine/detect/drift.h"
 #include "engine/detect/network_detector.h"
 #include "engine/detect/novelty_detector.h"
@@ -158,7 +160,33 @@ const Explanation& Scorer::Explain(size_t index) {
   if (results_[index].alert && attack == kNovelAttack) ExplainHistory();
   if (results_[index].odd_behaviour && attack == kNovelAttack) ExplainBehaviour(index, input);
   AddRemarks(index);
+  explanation_.gauge = ChooseGauge(input);
   return explanation_;
+}
+
+// A measurement that is among the reasons, or else a count.
+std::optional<Gauge> Scorer::ChooseGauge(const DetectorInput& input) const {
+  const Signals& signals = input.snapshot.signals;
+  const std::vector<Measurement>& measurements = tokenised_.outline().measurements;
+  const SeriesProfile* const series = SeriesOf(model_->profile, tokenised_.outline(), signals);
+  for (const Reason& reason : explanation_.reasons) {
+    for (size_t index = 0; series != nullptr && index < measurements.size(); ++index) {
+      const Place place = measurements[index].place;
+      if (measurements[index].is_missing() ||
+          TextAt(place, input.event, tokenised_) != reason.text ||
+          (place.origin == Place::Origin::kField &&
+           input.event.fields[place.index].name != reason.field)) {
+        continue;
+      }
+      return Gauge{.key = signals.header.series,
+                   .index = index,
+                   .field = std::string(reason.field),
+                   .value = measurements[index].value,
+                   .usual_low = series->levels[index].lowest,
+                   .usual_high = series->levels[index].highest};
+    }
+  }
+  return BusiestCount(model_->profile, signals);
 }
 
 // An event that is novel because of the ones before it must not blame its own harmless words.

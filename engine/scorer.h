@@ -103,6 +103,7 @@ class Scorer {
   void AddRemarks(size_t index);
   void ExplainBehaviour(size_t index, const DetectorInput& input);
   void ExplainHistory();
+  std::optional<Gauge> ChooseGauge(const DetectorInput& input) const;
   absl::string_view GatherEvidence(size_t index, const DetectorInput& input);
 
   const Model* model_ = nullptr;

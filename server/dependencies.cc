@@ -122,7 +122,7 @@ absl::StatusOr<Dependencies> Dependencies::Open(const ServerOptions& options) {
   }
   SC_ASSIGN_OR_RETURN(parts.gate,
                       ConnectionGate::Bind(options.listen, "--listen", options.max_connections));
-  SC_ASSIGN_OR_RETURN(parts.http, HttpServer::Bind(options.metrics_listen, "--metrics-listen"));
+  SC_ASSIGN_OR_RETURN(parts.metrics, HttpServer::Bind(options.metrics_listen, "--metrics-listen"));
   SC_ASSIGN_OR_RETURN(parts.jobs, OpenJobs(options, parts));
   SC_ASSIGN_OR_RETURN(parts.alerts, StartAlerts(options, parts));
   return parts;

@@ -24,7 +24,7 @@ struct Dependencies {
   StoreAndRegistry store;
   std::unique_ptr<StoreWatch> store_watch;
   std::unique_ptr<ConnectionGate> gate;  // Until gRPC's port takes it.
-  std::unique_ptr<HttpServer> http;
+  std::unique_ptr<HttpServer> metrics;
   std::unique_ptr<RecentTraffic> recent = std::make_unique<RecentTraffic>();
   std::unique_ptr<JobRunner> jobs;
   std::unique_ptr<AlertPipeline> alerts;

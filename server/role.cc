@@ -22,13 +22,16 @@ class PrimaryRole final : public Role {
         surveyor_(admin.learning.database, *parts.jobs, options.learn_normal_for, SteadyNow),
         replication_(admin.learning.registry, *parts.alerts, surveyor_, guard_,
                      admin.learning.clock),
-        admin_(Completed(admin), guard_),
+        verdicts_(admin.learning.database),
+        context_(Completed(admin)),
+        admin_(context_, guard_),
         backups_(options.backups, admin.learning.database, parts.access->audit(),
                  options.registry.clock),
         backup_service_(backups_, guard_) {}
 
   TrafficSampler& sampler() override { return surveyor_; }
   CallGuard guard() const override { return guard_; }
+  const AdminContext& admin() const override { return context_; }
   absl::Status readiness() const override { return absl::OkStatus(); }
 
   void AddMetrics(MetricPage& page) override {
@@ -56,12 +59,15 @@ class PrimaryRole final : public Role {
   AdminContext Completed(AdminContext admin) {
     admin.surveyor = &surveyor_;
     admin.replicas = &replication_.replicas();
+    admin.verdicts = &verdicts_;
     return admin;
   }
 
   const CallGuard guard_;
   Surveyor surveyor_;
   ReplicationService replication_;
+  const VerdictIndex verdicts_;
+  const AdminContext context_;
   AdminService admin_;
   BackupKeeper backups_;
   BackupService backup_service_;
@@ -109,6 +115,7 @@ class ReplicaRole final : public Role {
  public:
   ReplicaRole(const Dependencies& parts, const AdminContext& admin)
       : guard_(*parts.access),
+        context_(admin),
         primary_(*parts.primary),
         follower_({primary_, admin.learning.registry, *parts.alerts, admin.journal, sample_,
                    parts.run, admin.learning.clock}),
@@ -117,6 +124,7 @@ class ReplicaRole final : public Role {
 
   TrafficSampler& sampler() override { return sample_; }
   CallGuard guard() const override { return guard_.RefusingChanges(primary_.referral()); }
+  const AdminContext& admin() const override { return context_; }
   absl::Status readiness() const override { return follower_.readiness(); }
 
   void AddMetrics(MetricPage& page) override { follower_.AddMetrics(page); }
@@ -135,6 +143,7 @@ class ReplicaRole final : public Role {
 
  private:
   const CallGuard guard_;
+  const AdminContext context_;
   PrimaryLink& primary_;
   RelayedSample sample_;
   Follower follower_;

@@ -24,6 +24,7 @@ class Role {
   virtual TrafficSampler& sampler() = 0;
   // For the services that both have, whose changes only a primary makes.
   virtual CallGuard guard() const = 0;
+  virtual const AdminContext& admin() const = 0;
   // Why the server can't score, if it can't.
   virtual absl::Status readiness() const = 0;
   virtual void AddMetrics(MetricPage& page) = 0;

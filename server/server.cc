@@ -8,11 +8,13 @@
 #include "absl/status/status.h"
 #include "server/api/findings_service.h"
 #include "server/api/learning_admin.h"
+#include "server/api/triage_service.h"
 #include "server/base/outage_log.h"
 #include "server/base/periodic_task.h"
 #include "server/base/text.h"
 #include "server/dependencies.h"
 #include "server/ingest/grpc_listener.h"
+#include "server/ingest/http_listener.h"
 #include "server/ingest/otlp_listener.h"
 #include "server/ingest/syslog_listener.h"
 #include "server/models/backend_watch.h"
@@ -43,7 +45,7 @@ class RunningServer final : public Server {
 
   ~RunningServer() override {
     StopServing();
-    parts_.http.reset();
+    parts_.metrics.reset();
     checkpoints_.Stop();
     Save(SavedAs::kFinal);
   }
@@ -51,10 +53,11 @@ class RunningServer final : public Server {
   absl::Status StartServing() {
     GrpcPort& port = grpc_.port();
     SC_RETURN_IF_ERROR(role_->Open(port.builder()));
-    port.builder().RegisterService(&findings_);
+    port.builder().RegisterService(&findings_).RegisterService(&triage_);
     for (Listener* listener : listeners_) SC_RETURN_IF_ERROR(listener->Start());
-    for (const char* service : {v1::Admin::service_full_name(), v1::Findings::service_full_name(),
-                                v1::Backups::service_full_name()}) {
+    for (const char* service :
+         {v1::Admin::service_full_name(), v1::Findings::service_full_name(),
+          v1::Triage::service_full_name(), v1::Backups::service_full_name()}) {
       port.SetServing(service, true);
     }
     backend_watch_.emplace(backend(),
@@ -63,15 +66,17 @@ class RunningServer final : public Server {
       queue_.Refuse(readiness);
       for (Listener* listener : listeners_) listener->SetReady(readiness.ok());
     });
-    parts_.http->Serve({{"/ready", {[this] { return Readiness(); }}},
-                        {"/metrics", {[this] { return Metrics(); }, /*slow=*/true}}});
+    parts_.metrics->Serve(
+        {{"/ready", {[this](const HttpRequest&) { return Readiness(); }}},
+         {"/metrics", {[this](const HttpRequest&) { return Metrics(); }, /*slow=*/true}}});
     return absl::OkStatus();
   }
 
   std::optional<Address> otlp_address() const override { return otlp_.address(); }
+  std::optional<Address> http_address() const override { return http_.address(); }
   SyslogAddresses syslog_addresses() const override { return syslog_.addresses(); }
   Address address() const override { return grpc_.address(); }
-  Address metrics_address() const override { return parts_.http->address(); }
+  Address metrics_address() const override { return parts_.metrics->address(); }
   const Backend& backend() const override { return registry_.backend(); }
 
  private:
@@ -103,6 +108,7 @@ class RunningServer final : public Server {
   HttpResponse Metrics() {
     MetricPage page;
     for (const Listener* listener : listeners_) listener->AddMetrics(page);
+    exports_.AddMetrics(page);
     workers_.AddMetrics(page);
     sources_.AddMetrics(page);
     journal_.AddMetrics(page);
@@ -162,11 +168,20 @@ class RunningServer final : public Server {
   WorkerPool workers_{context_, threads_};
   NoticeWatch notices_{registry_.live(), live_history_, alerts_, clock_};
   FindingsService findings_{alerts_, role_->guard(), clock_, options_.follow.has_value()};
+  TriageService triage_{role_->admin(), context_, role_->guard(),
+                        parts_.primary ? parts_.primary->referral() : absl::OkStatus()};
+  OtlpExports exports_{workers_};
   GrpcListener grpc_{std::move(parts_.gate), access_, workers_, threads_};
   SyslogListener syslog_{options_.syslog, options_.max_connections, access_, workers_};
-  OtlpListener otlp_{options_.otlp_listen, options_.max_connections, access_, workers_};
+  OtlpListener otlp_{options_.otlp_listen, options_.max_connections, access_, exports_, clock_};
+  HttpListener http_{{options_.http_listen, options_.http_hosts},
+                     options_.max_connections,
+                     access_,
+                     grpc_.port(),
+                     exports_,
+                     clock_};
   KafkaListener kafka_{options_.kafka, options_.kafka_input, workers_};
-  const std::array<Listener*, 4> listeners_ = {&grpc_, &syslog_, &otlp_, &kafka_};
+  const std::array<Listener*, 5> listeners_ = {&grpc_, &syslog_, &otlp_, &http_, &kafka_};
   std::optional<BackendWatch> backend_watch_;
   std::atomic<bool> stopping_ = false;
   OutageLog history_outages_{"saving the history"};

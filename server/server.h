@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -28,12 +30,14 @@ struct ServerOptions {
   Address listen = {"127.0.0.1", 50051};
   Address metrics_listen = {"127.0.0.1", 9464};
   std::optional<Address> otlp_listen;
-  std::optional<Address> follow;  // A primary, which makes this server its replica.
+  std::optional<Address> http_listen;
+  std::vector<std::string> http_hosts;  // Further names by which it is reached there.
+  std::optional<Address> follow;        // A primary, which makes this server its replica.
   ChannelOptions follow_channel;
   SyslogOptions syslog;
   KafkaCluster kafka;  // For events and for findings.
   KafkaInputOptions kafka_input;
-  size_t max_connections = 1024;  // To each of gRPC, OTLP and syslog.
+  size_t max_connections = 1024;  // To each of gRPC, HTTP, OTLP and syslog.
   AccessOptions access;
   FindingsOptions findings;  // Their TLS certificate is the one in `access`.
   int threads = 0;           // For scoring; 0 uses every core.
@@ -76,6 +80,7 @@ class Server {
 
   // With the ports that were bound.
   virtual std::optional<Address> otlp_address() const = 0;
+  virtual std::optional<Address> http_address() const = 0;
   virtual SyslogAddresses syslog_addresses() const = 0;
   virtual Address address() const = 0;
   virtual Address metrics_address() const = 0;

@@ -24,7 +24,12 @@ struct AdminClient::InProcess {
   const std::unique_ptr<JobRunner> jobs;
   const std::unique_ptr<const FindingLog> findings;
   EventJournal journal{*store.database};
-  AdminService service{{{*store.database, *store.registry}, *jobs, journal, *findings},
+  const VerdictIndex verdicts{*store.database};
+  AdminService service{{.learning = {*store.database, *store.registry},
+                        .jobs = *jobs,
+                        .journal = journal,
+                        .findings = *findings,
+                        .verdicts = &verdicts},
                        CallGuard()};
   const std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
                                                    .SetMaxReceiveMessageSize(kMaxRequestBytes)

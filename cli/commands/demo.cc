@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstdint>
 #include <fstream>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -11,8 +12,10 @@
 #include "cli/commands/commands.h"
 #include "cli/demo/plant_traffic.h"
 #include "cli/demo/scratch_process.h"
+#include "cli/flags/common_flags.h"
 #include "cli/output/console.h"
 #include "cli/output/format.h"
+#include "server/http/http_server.h"
 #include "server/server.h"
 
 namespace sparsecore {
@@ -23,6 +26,7 @@ constexpr int64_t kDemoEventsPerStep = 13'310;  // Five seconds of the plant.
 
 struct DemoFlags {
   double rate = PlantOptions().events_per_second;
+  std::optional<Address> http_listen;
 };
 
 template <typename... Pieces>
@@ -110,8 +114,29 @@ absl::StatusOr<DemoTally> MissLearnAndCatch(const Address& server, double rate) 
   return tally;
 }
 
+// Until the user ends it. The plant goes on where the story left it.
+absl::Status KeepThePageRunning(const Server& server, const DemoTally& story) {
+  constexpr double kEventsPerSecond = 100;
+  PlantOptions options = {.seed = 5, .attack_rate = 0.004};
+  options.start_micros +=
+      std::llround(1e6 * static_cast<double>(story.events()) / options.events_per_second) +
+      1'000'000;
+  SC_ASSIGN_OR_RETURN(Plant plant, Plant::Create(options));
+  SC_ASSIGN_OR_RETURN(const auto client,
+                      ScoreClient::ForServer(server.address(), /*history_scope=*/0));
+  PlantTraffic traffic(std::move(plant), *client, kEventsPerSecond);
+  SC_RETURN_IF_ERROR(Narrate("The simulated plant runs on. Open http://",
+                             server.http_address()->ToString(),
+                             "/ to triage its findings, and press Ctrl-C to end"));
+  while (true) SC_RETURN_IF_ERROR(traffic.AfterMore(kDemoEventsPerStep).status());
+}
+
 absl::Status RunDemo(const DemoFlags& flags) {
   SC_RETURN_IF_ERROR(ContinueInScratchDirectory());
+  if (flags.http_listen) {
+    // Now, rather than after the training.
+    SC_RETURN_IF_ERROR(HttpServer::Bind(*flags.http_listen, "--http-listen").status());
+  }
   SC_RETURN_IF_ERROR(BeginWithNoLabels());
   SC_RETURN_IF_ERROR(TrainOnThePlant());
 
@@ -119,6 +144,7 @@ absl::Status RunDemo(const DemoFlags& flags) {
   ServerOptions options;
   options.registry.store = "models";
   options.listen.port = options.metrics_listen.port = 0;
+  options.http_listen = flags.http_listen;
   SC_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
   SC_RETURN_IF_ERROR(
       Print(absl::StrCat("gRPC on ", server->address().ToString(), ", metrics at http://",
@@ -126,12 +152,13 @@ absl::Status RunDemo(const DemoFlags& flags) {
 
   SC_ASSIGN_OR_RETURN(const DemoTally tally, MissLearnAndCatch(server->address(), flags.rate));
   SC_RETURN_IF_ERROR(tally.CheckStory());
-  return Narrate(
+  SC_RETURN_IF_ERROR(Narrate(
       "That was simulated data, so it says nothing of detection in a real plant. For your own "
       "logs:\n"
       "sparsecore train normal.csv --store models\n"
       "sparsecore score new.csv --store models --findings\n"
-      "sparsecore learn missed.csv --store models");
+      "sparsecore learn missed.csv --store models"));
+  return flags.http_listen ? KeepThePageRunning(*server, tally) : absl::OkStatus();
 }
 
 }  // namespace
@@ -140,7 +167,10 @@ void AddDemoCommand(Command program) {
   Command command = program.Add(
       "demo", "Watch it find attacks with no labels, and learn one, on a simulated plant",
       "sparsecore demo");
-  command.Number("--rate", command.Runs(RunDemo).rate, 100.0, 10'000.0, "Events a second");
+  DemoFlags& flags = command.Runs(RunDemo);
+  command.Number("--rate", flags.rate, 100.0, 10'000.0, "Events a second");
+  command.Parsed("--http-listen", "HOST:PORT", "", ParserOf<Address>(flags.http_listen),
+                 "Afterwards, leave the web page running there");
 }
 
 }  // namespace sparsecore

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -12,8 +13,11 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "cli/commands/commands.h"
+#include "cli/flags/filter_flags.h"
 #include "cli/output/format.h"
 #include "cli/output/report.h"
+#include "cli/output/triage_output.h"
+#include "proto/triage.grpc.pb.h"
 #include "server/alerts/event_journal.h"
 #include "server/base/text.h"
 #include "server/rpc/calls.h"
@@ -25,14 +29,27 @@ struct AlertsFlags {
   StoreOrServer target;
   uint32_t limit = kDefaultAlertPage;
   std::string before;
+  std::string id;
+  v1::AlertFilter filter;
   bool json = false;
 };
 
 absl::Status RunAlerts(const AlertsFlags& flags) {
   v1::ListAlertsRequest request;
-  request.set_limit(flags.limit);
   request.set_before(ValidUtf8(flags.before));
-  return CallAndReport(flags, Database::Mode::kReadOnly, &v1::Admin::Stub::ListAlerts, request);
+  request.set_id(ValidUtf8(flags.id));
+  *request.mutable_filter() = flags.filter;
+  SC_ASSIGN_OR_RETURN(const auto client,
+                      AdminClient::Open(flags.target, Database::Mode::kReadOnly));
+  v1::ListAlertsResponse all;
+  do {
+    request.set_limit(flags.limit - all.alerts_size());
+    SC_ASSIGN_OR_RETURN(const v1::ListAlertsResponse page,
+                        client->Call(&AdminStub::ListAlerts, request));
+    all.mutable_alerts()->MergeFrom(page.alerts());
+    request.set_before(page.next());
+  } while (!request.before().empty() && std::cmp_less(all.alerts_size(), flags.limit));
+  return Report(all, flags.json);
 }
 
 }  // namespace
@@ -43,6 +60,8 @@ void AddAlertsCommand(Command program) {
   AlertsFlags& flags = AddAdminFlags(command, RunAlerts);
   command.Number("--limit", flags.limit, uint32_t{1}, kMaxAlertPage, "The most to list");
   command.Text("--before", "ID", flags.before, "Only alerts older than this one");
+  command.Text("--id", "ID", flags.id, "Only this one");
+  AddFilterFlags(command, flags.filter);
 }
 
 namespace {
@@ -51,6 +70,11 @@ struct FindingsFlags {
   FindingsTarget target;
   std::optional<uint64_t> after;
   uint64_t limit = 0;
+  std::string id;
+  bool list = false;
+  bool by_risk = false;
+  std::string page;
+  v1::AlertFilter filter;
 };
 
 // Prints findings across any number of streams, each resuming where the last one ended.
@@ -116,19 +140,53 @@ class FindingsFollower {
   bool lost_ = false;
 };
 
-absl::Status RunFindings(const FindingsFlags& flags) { return FindingsFollower(flags).Run(); }
+absl::Status ListFindings(v1::Triage::Stub& stub, const FindingsFlags& flags) {
+  v1::ListFindingsRequest request;
+  *request.mutable_filter() = flags.filter;
+  if (flags.by_risk) request.set_order(v1::ListFindingsRequest::RISKIEST_FIRST);
+  request.set_limit(std::min<uint64_t>(flags.limit, kMaxAlertPage));
+  request.set_page(ValidUtf8(flags.page));
+  SC_ASSIGN_OR_RETURN(const auto response,
+                      CallUnary(stub, &v1::Triage::Stub::ListFindings, request));
+  return Report(response, flags.target.json);
+}
+
+absl::Status RunFindings(const FindingsFlags& flags) {
+  const bool lists =
+      flags.list || flags.by_risk || !flags.page.empty() || flags.filter.ByteSizeLong() > 0;
+  if (!lists && flags.id.empty()) return FindingsFollower(flags).Run();
+  if (flags.after || (lists && !flags.id.empty())) {
+    return absl::InvalidArgumentError(
+        "--after follows findings, --id shows one, and the other flags list them; choose one of "
+        "these");
+  }
+  SC_ASSIGN_OR_RETURN(const auto channel, Connect(flags.target.server, flags.target.channel));
+  v1::Triage::Stub stub(channel);
+  if (lists) return ListFindings(stub, flags);
+  v1::GetFindingRequest request;
+  request.set_id(ValidUtf8(flags.id));
+  SC_ASSIGN_OR_RETURN(const auto response, CallUnary(stub, &v1::Triage::Stub::GetFinding, request));
+  return Report(response, flags.target.json);
+}
 
 }  // namespace
 
 void AddFindingsCommand(Command program) {
   constexpr uint64_t kAny = std::numeric_limits<uint64_t>::max();
-  Command command = program.Add("findings", "Follow a server's findings, through its restarts too",
-                                "sparsecore findings --server 127.0.0.1:50051 --after 0");
+  Command command =
+      program.Add("findings", "Follow a server's findings, list them, or show one in its context",
+                  "sparsecore findings --server 127.0.0.1:50051 --after 0");
   FindingsFlags& flags = command.Runs(RunFindings);
   flags.target.AddFlags(command);
   command.Number("--after", flags.after, uint64_t{0}, kAny,
                  "Start after this sequence; 0 is all that are kept. Default: from now");
-  command.Number("--limit", flags.limit, uint64_t{1}, kAny, "End after this many. Default: never");
+  command.Number("--limit", flags.limit, uint64_t{1}, kAny,
+                 "End after this many. Default: never, or 100 in a list");
+  command.Text("--id", "ID", flags.id, "Show this one, with its events and those around them");
+  command.Switch("--list", flags.list, "List the latest and end. The flags below imply it");
+  AddFilterFlags(command, flags.filter);
+  command.Switch("--by-risk", flags.by_risk, "The riskiest first");
+  command.Text("--page", "TEXT", flags.page, "The next page, as the last one named it");
 }
 
 namespace {

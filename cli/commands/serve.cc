@@ -30,6 +30,10 @@ void AddWayInFlags(Command& command, ServerOptions& options) {
     command.Parsed(name, "HOST:PORT", "", ParserOf<Address>(address), help);
   };
   SyslogOptions& syslog = options.syslog;
+  listener("--http-listen", options.http_listen,
+           "For the web page, the calls as JSON, and OTLP/HTTP");
+  command.List("--http-host", "NAME", options.http_hosts,
+               "A further name by which that is reached");
   listener("--otlp-listen", options.otlp_listen, "For OTLP/gRPC logs, usually on port 4317");
   listener("--syslog-udp", syslog.listen.udp, "For syslog, usually on port 514");
   listener("--syslog-tcp", syslog.listen.tcp, "The same over TCP");
@@ -44,7 +48,7 @@ void AddWayInFlags(Command& command, ServerOptions& options) {
   command.Parsed("--syslog-allow", "NETWORK", "", allow, "Who may send syslog. Default: loopback");
   command.AllowRepeats("--syslog-allow");
   command.Number("--max-connections", options.max_connections, size_t{1}, size_t{100'000},
-                 "To each of gRPC, OTLP and syslog");
+                 "To each of gRPC, HTTP, OTLP and syslog");
 }
 
 void AddKafkaFlags(Command& command, ServerOptions& options) {
@@ -80,7 +84,7 @@ void AddFindingsFlags(Command& command, FindingsOptions& options) {
 void AddAccessFlags(Command& command, AccessOptions& options) {
   TlsOptions& tls = options.tls;
   command.Path("--tls-cert", tls.paths.certificate,
-               "Use TLS for gRPC and OTLP, with this PEM file");
+               "Use TLS for gRPC, HTTP and OTLP, with this PEM file");
   command.Path("--tls-key", tls.paths.key, "Its private key");
   command.Path("--tls-client-ca", tls.paths.authority, "Clients need a certificate from this");
   command.Switch("--tls-client-cert-optional", tls.optional_client_certificate,
@@ -198,6 +202,8 @@ void LogAddresses(const Server& server, const AccessOptions& access) {
   log("syslog at tcp://", syslog.tcp, false);
   log("syslog at tls://", syslog.tls, true);
   log("OTLP at ", server.otlp_address(), access.tls.enabled());
+  log(access.tls.enabled() ? "the page at https://" : "the page at http://", server.http_address(),
+      access.tls.enabled());
   log("listening on ", server.address(), access.tls.enabled());
 }
 
@@ -225,7 +231,7 @@ absl::Status RunServe(const ServerOptions& options) {
 }  // namespace
 
 void AddServeCommand(Command program) {
-  Command command = program.Add("serve", "Score events from gRPC, OTLP, syslog and Kafka",
+  Command command = program.Add("serve", "Score events from gRPC, HTTP, OTLP, syslog and Kafka",
                                 "sparsecore serve --store models --listen 127.0.0.1:50051");
   ServerOptions& options = command.Runs(RunServe);
   options.registry.mode = Database::Mode::kCreate;

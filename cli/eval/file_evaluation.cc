@@ -118,7 +118,8 @@ class FileEvaluator {
     v1::ScoreResult result;
     FillResult(detection, result);
     FillResult(explanation, result);
-    findings_.Add(row.line, row.record, event, result, explanation.cause, !label->empty());
+    findings_.Add(row.line, row.record, event, /*values=*/{}, result, explanation.cause,
+                  !label->empty());
   }
 
   void CountFindings(StreamState stream) {

@@ -26,14 +26,17 @@ void FileFindings::SetTime(const Event& event) {
                              : LikelyTime(*event.time_micros, absl::Now());
 }
 
-void FileFindings::Add(int64_t line, const Record& record, const Event& event,
+void FileFindings::Add(int64_t line, const Record& record, const Event& event, const Record& values,
                        const v1::ScoreResult& result, uint64_t cause, bool is_attack) {
-  Add({.source = ValidUtf8(event.source),
-       .event_time = event.time_micros ? std::optional(now_) : std::nullopt,
-       .result = result,
-       .record = record,
-       .cause = result.attack() == kNovelAttack ? cause : 0},
-      absl::StrCat("line-", line), is_attack);
+  Alert alert = {.source = ValidUtf8(event.source),
+                 .event_time = event.time_micros ? std::optional(now_) : std::nullopt,
+                 .result = result,
+                 .record = record,
+                 .fields = event.fields,
+                 .cause = result.attack() == kNovelAttack ? cause : 0,
+                 .source_field = event.source_origin.field};
+  for (size_t i = 0; i < values.size(); ++i) alert.fields.Add(values[i].name, values[i].value);
+  Add(alert, absl::StrCat("line-", line), is_attack);
 }
 
 void FileFindings::Add(const Notice& notice, uint32_t model_version) {

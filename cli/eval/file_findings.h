@@ -29,9 +29,9 @@ class FileFindings {
 
   // For every event, in the file's order.
   void SetTime(const Event& event);
-  // `cause` is as in Explanation.
-  void Add(int64_t line, const Record& record, const Event& event, const v1::ScoreResult& result,
-           uint64_t cause, bool is_attack = false);
+  // `values` and `cause` are as the Scorer gives them.
+  void Add(int64_t line, const Record& record, const Event& event, const Record& values,
+           const v1::ScoreResult& result, uint64_t cause, bool is_attack = false);
   void Add(const Notice& notice, uint32_t model_version);
 
   // Those that have ended since the last call, in the order in which they began.

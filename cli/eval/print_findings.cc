@@ -70,7 +70,9 @@ class FindingPrinter {
       const Event& event = scorer_.scorer().event(index);
       summary_.Count(result);
       findings_.SetTime(event);
-      if (result.alert()) findings_.Add(row.line, row.record, event, result, scorer_.cause(index));
+      if (!result.alert()) continue;
+      findings_.Add(row.line, row.record, event, scorer_.scorer().values(index), result,
+                    scorer_.cause(index));
     }
     batch_.clear();
     scorer_.Start(version_);

@@ -7,6 +7,7 @@
 #include "cli/output/console.h"
 #include "cli/output/format.h"
 #include "cli/output/json.h"
+#include "cli/output/triage_output.h"
 #include "server/alerts/ecs.h"
 #include "server/alerts/explanation.h"
 #include "server/alerts/mutes.h"
@@ -55,6 +56,7 @@ std::string ToJson(const v1::ListAlertsResponse& response) {
          {"source", alert.source().empty() ? Json() : Json(alert.source())},
          {"event_time", alert.has_event_time() ? Json(TimeText(alert.event_time())) : Json()},
          {"replay", alert.replay()},
+         {"verdict", VerdictJson(alert.verdict())},
          {"score", AsScoreJson(alert.score())},
          {"novelty", AsScoreJson(alert.result().novelty())},
          {"model_version", alert.model_version()},
@@ -72,6 +74,8 @@ std::string ToText(const v1::ListAlertsResponse& response) {
                     absl::StrCat(alert.model_version()),
                     (alert.replay() ? "(replay) " : "") + ExplanationText(alert.result())});
     rows.push_back({"", "", "", "", Excerpt(RecordOf(alert.fields()))});
+    if (alert.verdict().has_time())
+      rows.push_back({"", "", "", "", "verdict: " + VerdictText(alert.verdict())});
   }
   return FormatTable("<<>><", rows);
 }

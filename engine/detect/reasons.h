@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "engine/detect/gauge.h"
 #include "engine/events/event.h"
 #include "engine/features/tokenised_event.h"
 
@@ -41,6 +42,7 @@ struct Explanation {
   float history_weight = 0;     // The share of the evidence that is in the events before it.
   absl::string_view detector;   // The name of the one that explains it.
   uint64_t cause = 0;           // Alerts of one source that share it belong in one finding.
+  std::optional<Gauge> gauge;
 };
 
 // How strongly each part of one event points to an attack.

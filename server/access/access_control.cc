@@ -3,6 +3,8 @@
 #include <stop_token>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "engine/base/status.h"
@@ -35,6 +37,12 @@ absl::Status CheckAccessOptions(const AccessOptions& options) {
 
 }  // namespace
 
+absl::string_view BearerToken(absl::string_view header) {
+  constexpr absl::string_view kScheme = "bearer ";
+  if (!absl::StartsWithIgnoreCase(header, kScheme)) return {};
+  return absl::StripAsciiWhitespace(header.substr(kScheme.size()));
+}
+
 absl::StatusOr<std::unique_ptr<AccessControl>> AccessControl::Open(const AccessOptions& options,
                                                                    Clock clock) {
   SC_RETURN_IF_ERROR(CheckAccessOptions(options));
@@ -60,6 +68,11 @@ absl::StatusOr<AuditEntry> AccessControl::Admit(const Credentials& shown, absl::
   if (verdict.ok()) return entry;
   audit_->Deny(entry, verdict.message());
   return verdict;
+}
+
+bool AccessControl::WouldAdmit(const Credentials& shown, Rights wanted) const {
+  std::string who;
+  return Judge(shown, wanted, who).ok();
 }
 
 absl::Status AccessControl::Judge(const Credentials& shown, Rights wanted, std::string& who) const {

@@ -34,6 +34,9 @@ struct Credentials {
   std::vector<std::string> certificate_names;  // Of a certificate that TLS has verified.
 };
 
+// The token in an `authorization` header. Empty, and so wrong, if that has another scheme.
+absl::string_view BearerToken(absl::string_view header);
+
 // Who may do what, whichever way they come in. It has the TLS files, the tokens and the audit log,
 // and a thread that looks every second for changes in the first two. Thread-safe.
 class AccessControl {
@@ -45,6 +48,9 @@ class AccessControl {
   // or PermissionDenied, which is audited. It never waits.
   absl::StatusOr<AuditEntry> Admit(const Credentials& shown, absl::string_view action,
                                    Rights wanted) const;
+
+  // The same answer, but nothing is audited.
+  bool WouldAdmit(const Credentials& shown, Rights wanted) const;
 
   AuditLog& audit() const { return *audit_; }
   const TlsFiles* tls() const { return tls_.get(); }  // Null without TLS.

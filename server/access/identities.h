@@ -36,6 +36,8 @@ constexpr bool Overlap(Rights left, Rights right) {
   return (static_cast<uint8_t>(left) & static_cast<uint8_t>(right)) != 0;
 }
 
+inline constexpr Rights kAnyRight =
+    Rights::kScore | Rights::kRead | Rights::kFeedback | Rights::kFollow;
 // Any one of `wanted` will do.
 constexpr bool Grants(Rights held, Rights wanted) { return Overlap(held, wanted | Rights::kAdmin); }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "engine/detect/reasons.h"
+#include "server/alerts/parties.h"
 #include "server/base/json.h"
 #include "server/base/text.h"
 #include "server/base/time.h"
@@ -16,27 +17,52 @@
 namespace sparsecore {
 namespace {
 
-// Short enough that EcsSyslog() seldom has to shorten it.
-std::string OriginalText(const Record& record) {
-  constexpr size_t kMaxBytes = 4096;
+std::string OriginalText(const Record& record, size_t max_bytes) {
   if (record.is_raw_line()) {
-    return ValidUtf8(record[0].value.substr(0, kMaxBytes));
+    return ValidUtf8(record[0].value.substr(0, max_bytes));
   }
   // By hand, because a name may come twice.
   const auto quoted = [&](absl::string_view text) {
-    return Dump(std::string(text.substr(0, kMaxBytes)));
+    return Dump(std::string(text.substr(0, max_bytes)));
   };
   std::string text = "{";
   ForEachShownField(record, [&](Field field) {
-    if (text.size() >= kMaxBytes) return;
+    if (text.size() >= max_bytes) return;
     absl::StrAppend(&text, text.size() == 1 ? "" : ",", quoted(field.name), ":",
                     quoted(field.value));
   });
 
-  return ValidUtf8((text + "}").substr(0, kMaxBytes));
+  return ValidUtf8((text + "}").substr(0, max_bytes));
+}
+
+v1::Gauge ToProto(const Gauge& gauge) {
+  v1::Gauge shown;
+  if (!gauge.is_count) {
+    shown.set_kind(v1::Gauge::MEASUREMENT);
+    shown.set_field(ValidUtf8(gauge.field));
+  } else if (gauge.index < RateSignal::kPartners) {
+    shown.set_kind(v1::Gauge::EVENTS);
+    shown.set_seconds(RateSignal::kWindowSeconds[gauge.index]);
+  } else {
+    shown.set_kind(gauge.index == RateSignal::kPorts ? v1::Gauge::PORTS : v1::Gauge::PARTNERS);
+    shown.set_seconds(RateSignal::kWindowSeconds[1]);
+  }
+  shown.set_value(gauge.value);
+  shown.set_usual_low(gauge.usual_low);
+  shown.set_usual_high(gauge.usual_high);
+  return shown;
 }
 
 }  // namespace
+
+v1::ShownEvent Shown(const EventId& id, const Record& record, bool alert, size_t max_bytes) {
+  v1::ShownEvent shown;
+  shown.set_id(id.ToString());
+  *shown.mutable_time() = ToTimestamp(id.time());
+  shown.set_text(OriginalText(record, max_bytes));
+  shown.set_alert(alert);
+  return shown;
+}
 
 Alert Alert::Of(const Notice& notice, uint32_t model_version, absl::Time now) {
   Alert alert = {
@@ -76,9 +102,12 @@ size_t Alert::byte_size() const {
 void Alert::Describe(v1::Finding& finding) const {
   finding.set_risk(risk());
   *finding.mutable_result() = result;
-  finding.set_original(has_event ? OriginalText(record) : "");
+  finding.set_original(has_event ? OriginalText(record, kMaxOriginalBytes) : "");
   finding.clear_event_time();
   if (event_time) *finding.mutable_event_time() = ToTimestamp(*event_time);
+  *finding.mutable_parties() = FindParties(fields, {source_field, source});
+  finding.clear_gauge();
+  if (gauge) *finding.mutable_gauge() = ToProto(*gauge);
 }
 
 }  // namespace sparsecore

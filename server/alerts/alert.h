@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "engine/detect/gauge.h"
 #include "engine/features/state/notice.h"
 #include "proto/findings.pb.h"
 #include "server/alerts/scored_event.h"
@@ -44,7 +45,15 @@ struct Alert {
   uint8_t standing = 0;  // How established its source is; see FindingGroups.
   uint64_t cause = 0;    // Of a novel alert. It keeps different bursts in different findings.
   bool has_event = true;
+  std::string source_field;  // That gave the source, if one did.
+  uint64_t source_hash = 0;  // As in EventOutcome.
+  std::optional<Gauge> gauge;
 };
+
+// Short enough that EcsSyslog() seldom has to shorten it.
+inline constexpr size_t kMaxOriginalBytes = 4096;
+
+v1::ShownEvent Shown(const EventId& id, const Record& record, bool alert, size_t max_bytes);
 
 }  // namespace sparsecore
 

@@ -84,6 +84,11 @@ AlertPipeline::~AlertPipeline() {
                alerts, log_->unstored());
 }
 
+void AlertPipeline::TakeContextFrom(std::shared_ptr<const EventRing> recent) {
+  const MutexLock turn(process_mutex_);
+  contexts_.emplace(std::move(recent));
+}
+
 void AlertPipeline::Add(std::vector<Alert>& alerts) {
   if (alerts.empty()) return;
   MutexLock lock(queue_mutex_);
@@ -140,13 +145,14 @@ bool AlertPipeline::Process(bool flush) {
   for (const Alert& alert : alerts) {
     if (alert.scope != 0) continue;
     const bool muted = mutes_->Silence(alert, now);
-    if (!muted) groups_.Add(alert, now);
+    if (!muted && groups_.Add(alert, now) && alert.has_event && contexts_) contexts_->Begin(alert);
     ++(muted ? counts_.muted : counts_.grouped);
   }
   // What is new is written at once. Retrying and deleting are done once a second.
   const bool retry = awaited || pass >= next_retry_;
   if (retry) next_retry_ = pass + std::chrono::seconds(1);
   std::erase_if(alerts, [](const Alert& alert) { return !alert.has_event; });
+  if (contexts_ && retry) contexts_->Follow(now);
   // First, so that a finding never names an alert that a crash has lost.
   Store(std::move(alerts), retry);
   std::vector<v1::Finding> due = groups_.TakeDue(now, flush);
@@ -171,9 +177,12 @@ void AlertPipeline::Store(std::vector<Alert> alerts, bool retry) {
     unstored_bytes_ += alert.byte_size();
     shelves_[live ? AlertStore::kLive : AlertStore::kReplayed].unstored.push_back(std::move(alert));
   }
+  // A context is not worth memory while the disk fails.
+  const auto contexts = contexts_ ? contexts_->TakeParts() : std::vector<ContextPart>();
   if (!retry && (failing || alerts.empty())) return;
 
   absl::Status status = retention_.Save();
+  if (status.ok()) status = shelves_[AlertStore::kLive].store.Append(contexts);
   uint64_t stored_bytes = 0;
   for (auto& [store, max_bytes, unstored] : shelves_) {
     while (status.ok() && !unstored.empty()) {

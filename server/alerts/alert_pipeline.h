@@ -17,6 +17,7 @@
 #include "engine/base/mutex.h"
 #include "server/alerts/alert.h"
 #include "server/alerts/alert_store.h"
+#include "server/alerts/context_keeper.h"
 #include "server/alerts/finding_groups.h"
 #include "server/alerts/finding_log.h"
 #include "server/alerts/forwarder.h"
@@ -69,7 +70,8 @@ struct FindingsOptions {
 //   finding_groups   counts it in a finding, which goes into the
 //   finding_log      where each WatchFindings call, and a
 //   forwarder        for the file, syslog, Kafka and a replica's primary, reads at its own pace.
-//   ecs              is the form in which it leaves.
+//   ecs              is the form in which it leaves, and the
+//   context_keeper   adds to the alert_store what its source sent around it.
 //
 // Thread-safe; a database must have only one.
 class AlertPipeline {
@@ -82,6 +84,9 @@ class AlertPipeline {
 
   // Flushes, and gives the forwarders a few seconds.
   ~AlertPipeline();
+
+  // Before any alert. Without it, findings have no context.
+  void TakeContextFrom(std::shared_ptr<const EventRing> recent);
 
   // On the request path. Empties `alerts`. It waits only if the queue is full.
   void Add(std::vector<Alert>& alerts);
@@ -155,6 +160,7 @@ class AlertPipeline {
   size_t unstored_bytes_ ABSL_GUARDED_BY(process_mutex_) = 0;
   bool findings_stored_ ABSL_GUARDED_BY(process_mutex_) = true;
   FindingGroups groups_ ABSL_GUARDED_BY(process_mutex_);
+  std::optional<ContextKeeper> contexts_ ABSL_GUARDED_BY(process_mutex_);
   RetentionClock retention_ ABSL_GUARDED_BY(process_mutex_);
   std::chrono::steady_clock::time_point last_pass_ ABSL_GUARDED_BY(process_mutex_) =
       std::chrono::steady_clock::now();

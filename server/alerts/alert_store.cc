@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -21,6 +23,30 @@ constexpr uint32_t kAlertFormat = 1;
 // Sorts as its time does.
 std::string KeyText(const EventId& id) {
   return absl::StrFormat("%016x%012x%016x", id.millis, id.run, id.sequence);
+}
+
+EventId IdInKey(absl::string_view text) {
+  EventId id;
+  std::ignore = text.size() == 44 && absl::SimpleHexAtoi(text.substr(0, 16), &id.millis) &&
+                absl::SimpleHexAtoi(text.substr(16, 12), &id.run) &&
+                absl::SimpleHexAtoi(text.substr(28), &id.sequence);
+  return id;
+}
+
+absl::Status DamagedAlert() {
+  return absl::DataLossError("a stored alert is damaged; restore a backup of the store");
+}
+
+// One that is damaged matches, so that decoding it reports that.
+bool Matches(const AlertQuery& query, absl::string_view key_text, absl::string_view value) {
+  if (query.accepts && !query.accepts(IdInKey(key_text))) return false;
+  if (query.source.empty() && query.kind.empty()) return true;
+  stored::AlertData data;
+  if (!data.ParseFromArray(value.data(), static_cast<int>(value.size()))) return true;
+  if (!query.source.empty() && data.source() != query.source) return false;
+  v1::ScoreResult result;
+  return query.kind.empty() || !result.ParseFromString(data.result()) ||
+         result.attack() == query.kind;
 }
 
 std::string EncodeAlert(const Alert& alert) {
@@ -47,7 +73,7 @@ absl::StatusOr<Alert> DecodeAlert(absl::string_view bytes) {
   absl::StatusOr<Example> example = DecodeExample(data.event());
   v1::ScoreResult result;
   if (!parsed || !id.ok() || !example.ok() || !result.ParseFromString(data.result())) {
-    return absl::DataLossError("a stored alert is damaged; restore a backup of the store");
+    return DamagedAlert();
   }
   Alert alert = {.id = *id,
                  .scope = data.scope(),
@@ -68,15 +94,28 @@ std::string AlertStore::Key(const EventId& id) const {
 }
 
 absl::Status AlertStore::Append(std::span<const Alert> alerts) {
-  if (alerts.empty()) return absl::OkStatus();
+  std::vector<std::pair<std::string, std::string>> entries;
+  for (const Alert& alert : alerts) entries.emplace_back(Key(alert.id), EncodeAlert(alert));
+  return Put(entries);
+}
+
+absl::Status AlertStore::Append(std::span<const ContextPart> parts) {
+  std::vector<std::pair<std::string, std::string>> entries;
+  for (const auto& [alert, number, events] : parts) {
+    entries.emplace_back(absl::StrFormat("%s/%02x", Key(alert), number),
+                         events.SerializeAsString());
+  }
+  return Put(entries);
+}
+
+absl::Status AlertStore::Put(std::span<const std::pair<std::string, std::string>> entries) {
+  if (entries.empty()) return absl::OkStatus();
   SC_ASSIGN_OR_RETURN(uint64_t bytes, Bytes());
   rocksdb::WriteBatch batch;
-  for (const Alert& alert : alerts) {
-    const std::string key = Key(alert.id);
-    const std::string value = EncodeAlert(alert);
+  for (const auto& [key, value] : entries) {
     batch.Put(key, value);
     bytes += key.size() + value.size();
-    lowest_key_ = std::min(lowest_key_, key);
+    if (key < lowest_key_) lowest_key_ = key;
   }
   batch.Put(name_ + "-bytes", absl::StrCat(bytes));
   return database_.Commit(batch);
@@ -114,30 +153,61 @@ absl::StatusOr<std::optional<Alert>> AlertStore::Find(const EventId& id) const {
   return DecodeAlert(*value);
 }
 
-absl::StatusOr<std::vector<Alert>> AlertStore::List(Database& database, size_t limit,
-                                                    const std::optional<EventId>& before) {
+absl::StatusOr<v1::FindingEvents> AlertStore::FindContext(const EventId& id) const {
+  v1::FindingEvents context;
+  SC_RETURN_IF_ERROR(database_.Scan(Key(id) + "/", [&](absl::string_view part) {
+    return context.MergeFromString(std::string(part)) ? absl::OkStatus() : DamagedAlert();
+  }));
+  return context;
+}
+
+absl::StatusOr<AlertPage> AlertStore::List(Database& database, const AlertQuery& query) {
   constexpr size_t kMaxListedBytes = size_t{2} << 20;  // gRPC clients take 4 MiB by default.
-  // Each kind's own page has all that it can add to their common one.
+  constexpr size_t kMaxVisited = 20'000;
+  const std::string begin = KeyText(EventId::FirstAt(query.since));
+  const std::string end = std::min(KeyText(EventId::FirstAt(query.until)),
+                                   query.before ? KeyText(*query.before) : "\xff");
+  // Each kind's own page has all that it can add to their common one, down to where it stopped.
   std::map<std::string, std::string, std::greater<>> latest;
+  std::string stopped;
   for (const Traffic traffic : {kLive, kReplayed}) {
     const std::string prefix = AlertStore(database, traffic).name_ + "/";
+    size_t visited = 0;
     size_t count = 0;
     size_t bytes = 0;
+    std::string reached;
     const auto collect = [&](absl::string_view key, absl::string_view value) {
-      latest.emplace(key.substr(prefix.size()), value);
-      return ++count < limit && (bytes += value.size()) < kMaxListedBytes;
+      key.remove_prefix(prefix.size());
+      if (absl::StrContains(key, '/')) return true;  // A part of a context.
+      if (count == query.limit || bytes >= kMaxListedBytes || ++visited > kMaxVisited) {
+        stopped = std::max(stopped, reached);
+        return false;
+      }
+      reached = std::string(key);
+      if (!Matches(query, key, value)) return true;
+      latest.emplace(key, value);
+      ++count;
+      bytes += value.size();
+      return true;
     };
-    SC_RETURN_IF_ERROR(database.Walk(prefix, prefix + (before ? KeyText(*before) : "\xff"),
-                                     Database::Order::kFalling, collect));
+    if (begin >= end) break;
+    SC_RETURN_IF_ERROR(
+        database.Walk(prefix + begin, prefix + end, Database::Order::kFalling, collect));
   }
-  std::vector<Alert> alerts;
+
+  AlertPage page;
+  if (!stopped.empty()) page.next = IdInKey(stopped);
   size_t bytes = 0;
   for (const auto& [key, value] : latest) {
-    if (alerts.size() == limit || bytes >= kMaxListedBytes) break;
-    SC_ASSIGN_OR_RETURN(alerts.emplace_back(), DecodeAlert(value));
+    if (key < stopped) break;
+    if (page.alerts.size() == query.limit || bytes >= kMaxListedBytes) {
+      page.next = page.alerts.back().id;
+      break;
+    }
+    SC_ASSIGN_OR_RETURN(page.alerts.emplace_back(), DecodeAlert(value));
     bytes += value.size();
   }
-  return alerts;
+  return page;
 }
 
 absl::StatusOr<uint64_t> AlertStore::Bytes() const {

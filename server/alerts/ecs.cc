@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <type_traits>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -26,6 +27,33 @@ bool ShortenLongest(const std::vector<std::string*>& texts) {
   return true;
 }
 
+// False if there were none.
+bool DropRelated(v1::Parties& parties) {
+  const bool any = parties.users_size() + parties.hosts_size() > 0;
+  parties.clear_users();
+  parties.clear_hosts();
+  return any;
+}
+
+// A field that the event lacks is left out, as ECS asks.
+void AddParties(const v1::Parties& parties, Json& document) {
+  const auto put = [&](const char* set, const char* field, const auto& value) {
+    if (value != std::decay_t<decltype(value)>()) document[set][field] = value;
+  };
+  const auto list = [](const auto& texts) {
+    return std::vector<std::string>(texts.begin(), texts.end());
+  };
+  put("source", "ip", parties.source_ip());
+  put("source", "port", parties.source_port());
+  put("destination", "ip", parties.destination_ip());
+  put("destination", "port", parties.destination_port());
+  put("user", "name", parties.user());
+  put("host", "name", parties.host());
+  put("related", "ip", list(parties.addresses()));
+  put("related", "user", list(parties.users()));
+  put("related", "hosts", list(parties.hosts()));
+}
+
 bool ShortenFinding(v1::Finding& finding) {
   std::vector<std::string*> reasons;
   for (v1::ScoreResult::Reason& reason : *finding.mutable_result()->mutable_reasons()) {
@@ -33,8 +61,10 @@ bool ShortenFinding(v1::Finding& finding) {
                    {reason.mutable_text(), reason.mutable_field(), reason.mutable_detail()});
   }
   return ShortenLongest({finding.mutable_original()}) || ShortenLongest(reasons) ||
-         ShortenLongest({finding.mutable_source(), finding.mutable_kind(),
-                         finding.mutable_result()->mutable_attack()});
+         DropRelated(*finding.mutable_parties()) ||
+         ShortenLongest({finding.mutable_parties()->mutable_user(),
+                         finding.mutable_parties()->mutable_host(), finding.mutable_source(),
+                         finding.mutable_kind(), finding.mutable_result()->mutable_attack()});
 }
 
 }  // namespace
@@ -56,37 +86,40 @@ std::string EcsJson(const v1::Finding& finding) {
   const v1::ScoreResult& result = finding.result();
   Json observer = {{"product", "SparseCore"}, {"type", "ids"}};
   if (!finding.replica().empty()) observer["hostname"] = finding.replica();
-  return Dump(
-      {{"@timestamp", TimeText(finding.start())},
-       {"ecs", {{"version", "8.11.0"}}},
-       {"message", Headline(finding)},
-       {"event",
-        {{"kind", "alert"},
-         {"category", Json::array({"intrusion_detection"})},
-         {"type", Json::array({"info"})},
-         {"dataset", "sparsecore.findings"},
-         {"id", finding.id()},
-         {"sequence", finding.sequence()},
-         {"start", TimeText(finding.start())},
-         {"end", TimeText(finding.end())},
-         {"original", finding.original()},
-         {"reason", ExplanationText(result)},
-         {"risk_score", AsScoreJson(finding.risk())},
-         {"risk_score_norm", std::round(finding.risk() * 1e4) / 100}}},
-       {"rule", {{"name", finding.kind()}, {"version", absl::StrCat(result.model_version())}}},
-       {"observer", observer},
-       {"sparsecore",
-        {{"source", finding.source().empty() ? Json() : Json(finding.source())},
-         {"count", finding.count()},
-         {"repeat", finding.repeat()},
-         {"detector", result.detector().empty() ? Json() : Json(result.detector())},
-         {"event_id", result.id()},
-         {"event_time", finding.has_event_time() ? Json(TimeText(finding.event_time())) : Json()},
-         {"score", AsScoreJson(result.score())},
-         {"novelty", AsScoreJson(result.novelty())},
-         {"unknown_kind", result.unknown_kind()},
-         {"truncated", result.truncated()},
-         {"reasons", ExplanationJson(result)["reasons"]}}}});
+  Json document = {
+      {"@timestamp", TimeText(finding.start())},
+      {"ecs", {{"version", "8.11.0"}}},
+      {"message", Headline(finding)},
+      {"event",
+       {{"kind", "alert"},
+        {"category", Json::array({"intrusion_detection"})},
+        {"type", Json::array({"info"})},
+        {"dataset", "sparsecore.findings"},
+        {"id", finding.id()},
+        {"sequence", finding.sequence()},
+        {"start", TimeText(finding.start())},
+        {"end", TimeText(finding.end())},
+        {"original", finding.original()},
+        {"reason", ExplanationText(result)},
+        {"risk_score", AsScoreJson(finding.risk())},
+        {"risk_score_norm", std::round(finding.risk() * 1e4) / 100}}},
+      {"rule", {{"name", finding.kind()}, {"version", absl::StrCat(result.model_version())}}},
+      {"observer", observer},
+      {"sparsecore",
+       {{"source", finding.source().empty() ? Json() : Json(finding.source())},
+        {"count", finding.count()},
+        {"repeat", finding.repeat()},
+        {"detector", result.detector().empty() ? Json() : Json(result.detector())},
+        {"event_id", result.id()},
+        {"event_time", finding.has_event_time() ? Json(TimeText(finding.event_time())) : Json()},
+        {"score", AsScoreJson(result.score())},
+        {"novelty", AsScoreJson(result.novelty())},
+        {"unknown_kind", result.unknown_kind()},
+        {"truncated", result.truncated()},
+        {"reasons", ExplanationJson(result)["reasons"]}}}};
+  if (!result.detector().empty()) document["rule"]["description"] = result.detector();
+  AddParties(finding.parties(), document);
+  return Dump(document);
 }
 
 std::string EcsSyslog(const v1::Finding& finding) {

@@ -12,7 +12,7 @@ namespace sparsecore {
 std::string EcsJson(const v1::Finding& finding);
 
 // That as the body of an RFC 5424 message from this host. Texts are shortened until it fits the 8
-// KiB that syslog servers take: the original first, then the reasons, then the source and the kind.
+// KiB that syslog servers take: the original first, then the reasons, then the names and the kind.
 std::string EcsSyslog(const v1::Finding& finding);
 
 // Such as "brute_force from hmi1, 12 events". It is Printable().

@@ -8,60 +8,15 @@
 #include "engine/base/status.h"
 #include "server/alerts/alert_pipeline.h"
 #include "server/alerts/alert_store.h"
+#include "server/alerts/context_keeper.h"
 
 namespace sparsecore {
 
-// With an eighth for the slots, they and the bodies run out together at about 400 bytes an event.
-EventRing::EventRing(size_t bytes, uint64_t run, uint64_t first_sequence)
-    : run_(run & EventId::kRunMask),
-      slots_(std::max<size_t>(bytes / 8 / sizeof(Slot), 1)),
-      capacity_(std::max<size_t>(bytes - bytes / 8, 1)),
-      bodies_(std::make_unique_for_overwrite<char[]>(capacity_)),
-      oldest_(first_sequence),
-      next_(first_sequence) {}
-
-void EventRing::Add(ScoredBatch& batch, absl::Time now) {
-  if (batch.empty()) return;
-  const uint64_t millis = EventId::FirstAt(now).millis;
-  const MutexLock lock(mutex_);
-  for (size_t index = 0; index < batch.size(); ++index) {
-    batch.outcome(index).id = {millis, run_, next_};
-    Keep(batch[index]);
-  }
-}
-
-void EventRing::Keep(const PackedEvent& event) {
-  // One huge event is not worth most of the others.
-  const size_t size = event.body.size() <= capacity_ / 4 ? event.body.size() : 0;
-  // A body never wraps.
-  if (const size_t left = capacity_ - position_ % capacity_; size > left) position_ += left;
-  while (oldest_ < next_ && (next_ - oldest_ == slots_.size() ||
-                             position_ + size - slots_[SlotOf(oldest_)].position > capacity_)) {
-    ++oldest_;
-  }
-  std::copy_n(event.body.data(), size, &bodies_[position_ % capacity_]);
-  slots_[SlotOf(next_++)] = {event.outcome, position_, size};
-  position_ += size;
-}
-
-std::optional<ScoredEvent> EventRing::Find(const EventId& id) const {
-  const MutexLock lock(mutex_);
-  if (id.sequence < oldest_ || id.sequence >= next_) return std::nullopt;
-  const Slot& slot = slots_[SlotOf(id.sequence)];
-  if (slot.outcome.id != id || slot.size == 0) return std::nullopt;
-  return PackedEvent{slot.outcome, {&bodies_[slot.position % capacity_], slot.size}}.Unpack();
-}
-
-uint64_t EventRing::size() const {
-  const MutexLock lock(mutex_);
-  return next_ - oldest_;
-}
-
 namespace {
 
-// `recent` is unset if there is no server.
-absl::string_view WhyGone(const EventId& id, const std::optional<EventRing>& recent) {
-  if (!recent) {
+// `recent` is null if there is no server.
+absl::string_view WhyGone(const EventId& id, const EventRing* recent) {
+  if (recent == nullptr) {
     return "a store holds only alerts, within its server's --alert-days and --alert-megabytes, and "
            "other recent events are in the running server's memory (use --server)";
   }
@@ -76,11 +31,20 @@ absl::string_view WhyGone(const EventId& id, const std::optional<EventRing>& rec
 
 }  // namespace
 
+EventJournal::EventJournal(Database& database, AlertPipeline& pipeline, size_t recent_bytes,
+                           uint64_t run)
+    : database_(database),
+      pipeline_(&pipeline),
+      recent_(std::make_shared<EventRing>(recent_bytes, run)),
+      replayed_(std::in_place, recent_bytes, run, kFirstReplayedSequence) {
+  pipeline.TakeContextFrom(recent_);
+}
+
 absl::StatusOr<ScoredEvent> EventJournal::Find(absl::string_view id) const {
   SC_ASSIGN_OR_RETURN(const EventId parsed, EventId::Parse(id));
   const bool replayed = parsed.sequence >= kFirstReplayedSequence;
   if (recent_) {
-    if (std::optional<ScoredEvent> event = (replayed ? replayed_ : recent_)->Find(parsed)) {
+    if (std::optional<ScoredEvent> event = (replayed ? *replayed_ : *recent_).Find(parsed)) {
       return *std::move(event);
     }
     if (parsed.run == recent_->run()) pipeline_->Sync();
@@ -97,20 +61,42 @@ absl::StatusOr<ScoredEvent> EventJournal::Find(absl::string_view id) const {
                        .time = parsed.time()};
   }
 
-  return absl::NotFoundError(
-      absl::StrCat("the event ", parsed.ToString(), " of ",
-                   absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", parsed.time(), absl::UTCTimeZone()),
-                   " is not kept: ", WhyGone(parsed, recent_), "; send the event itself instead"));
+  return absl::NotFoundError(absl::StrCat(
+      "the event ", parsed.ToString(), " of ",
+      absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", parsed.time(), absl::UTCTimeZone()),
+      " is not kept: ", WhyGone(parsed, recent_.get()), "; send the event itself instead"));
 }
 
-absl::StatusOr<std::vector<Alert>> EventJournal::ListAlerts(size_t limit,
-                                                            absl::string_view before) const {
-  std::optional<EventId> bound;
-  if (!before.empty()) {
-    SC_ASSIGN_OR_RETURN(bound, EventId::Parse(before));
-  }
+absl::StatusOr<Alert> EventJournal::FindAlert(absl::string_view id) const {
+  SC_ASSIGN_OR_RETURN(const EventId parsed, EventId::Parse(id));
   if (pipeline_ != nullptr) pipeline_->Sync();
-  return AlertStore::List(database_, limit, bound);
+  for (const AlertStore::Traffic traffic : {AlertStore::kLive, AlertStore::kReplayed}) {
+    SC_ASSIGN_OR_RETURN(std::optional<Alert> alert, AlertStore(database_, traffic).Find(parsed));
+    if (alert) return *std::move(alert);
+  }
+  return absl::NotFoundError(absl::StrCat("this store has no alert ", parsed.ToString(),
+                                          ": the event did not alert, is another server's, or is "
+                                          "past --alert-days or --alert-megabytes"));
+}
+
+absl::StatusOr<AlertPage> EventJournal::ListAlerts(const AlertQuery& query) const {
+  if (pipeline_ != nullptr) pipeline_->Sync();
+  return AlertStore::List(database_, query);
+}
+
+absl::StatusOr<v1::FindingEvents> EventJournal::EventsOf(const v1::Finding& finding) const {
+  constexpr int kMostAlerts = 20;
+  if (pipeline_ != nullptr) pipeline_->Sync();
+  const AlertStore store(database_);
+  v1::FindingEvents events;
+  for (const std::string& text : finding.event_ids()) {
+    if (events.alerts_size() == kMostAlerts) break;
+    SC_ASSIGN_OR_RETURN(const EventId id, EventId::Parse(text));
+    SC_ASSIGN_OR_RETURN(const std::optional<Alert> alert, store.Find(id));
+    if (alert) *events.add_alerts() = Shown(id, alert->record, /*alert=*/true, kMaxOriginalBytes);
+  }
+  SC_RETURN_IF_ERROR(ReadContext(store, finding, *events.mutable_context()));
+  return events;
 }
 
 void EventJournal::AddMetrics(MetricPage& page) const {

@@ -11,7 +11,7 @@
 
 namespace sparsecore {
 
-void FindingGroups::Group::Add(const Alert& alert) {
+bool FindingGroups::Group::Add(const Alert& alert) {
   const uint64_t earlier = gathered.count();
   gathered.set_count(earlier + 1);
   changed = true;
@@ -25,7 +25,9 @@ void FindingGroups::Group::Add(const Alert& alert) {
   }
   if (earlier % stride == 0 && alert.has_event) sample.push_back(alert.id);
 
-  if (earlier == 0 || alert.risk() > gathered.risk()) alert.Describe(gathered);
+  const bool stands_for_it = earlier == 0 || alert.risk() > gathered.risk();
+  if (stands_for_it) alert.Describe(gathered);
+  return stands_for_it;
 }
 
 v1::Finding FindingGroups::Group::ToFinding() const {
@@ -34,15 +36,16 @@ v1::Finding FindingGroups::Group::ToFinding() const {
   return finding;
 }
 
-void FindingGroups::Add(const Alert& alert, absl::Time now) {
+bool FindingGroups::Add(const Alert& alert, absl::Time now) {
   constexpr float kNotableRise = 0.1F;
   constexpr uint64_t kNotableGrowth = 4;
   Group& group = GroupOf(alert, now);
   group.last_alert = now;
-  group.Add(alert);
+  const bool stands_for_it = group.Add(alert);
   const bool is_worse = alert.risk() > group.told_risk + kNotableRise ||
                         group.gathered.count() >= kNotableGrowth * group.told_count;
   if (now >= group.due || (group.is_burst && group.pause > window_ && is_worse)) Emit(group, now);
+  return stands_for_it;
 }
 
 FindingGroups::Group& FindingGroups::GroupOf(const Alert& alert, absl::Time now) {

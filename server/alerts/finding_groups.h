@@ -39,7 +39,8 @@ class FindingGroups {
 
   explicit FindingGroups(absl::Duration window) : window_(window) {}
 
-  void Add(const Alert& alert, absl::Time now);
+  // Returns whether it now stands for its finding.
+  bool Add(const Alert& alert, absl::Time now);
 
   // Without ids and sequences. `flush` makes all that is gathered due.
   std::vector<v1::Finding> TakeDue(absl::Time now, bool flush);
@@ -55,7 +56,7 @@ class FindingGroups {
 
  private:
   struct Group {
-    void Add(const Alert& alert);
+    bool Add(const Alert& alert);
     v1::Finding ToFinding() const;
 
     uint64_t number = 0;  // In its key.

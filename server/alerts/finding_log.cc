@@ -186,8 +186,8 @@ absl::StatusOr<v1::Finding> FindingLog::Find(absl::string_view id) const {
   SC_ASSIGN_OR_RETURN(uint64_t sequence, ReadNumber(database_, kAdoptedFindingPrefix + wanted, 0));
   if (sequence > 0 ||
       (absl::SimpleAtoi(rest.substr(0, rest.find('-')), &sequence) && sequence > 0)) {
-    SC_ASSIGN_OR_RETURN(Page page, ReadAfter(sequence - 1, absl::ZeroDuration()));
-    if (!page.findings.empty() && page.findings[0].id() == wanted) return page.findings[0];
+    SC_ASSIGN_OR_RETURN(std::optional<v1::Finding> finding, At(sequence));
+    if (finding && finding->id() == wanted) return *std::move(finding);
   }
   return absl::NotFoundError(absl::StrCat(
       "this store has no ", wanted,
@@ -195,11 +195,21 @@ absl::StatusOr<v1::Finding> FindingLog::Find(absl::string_view id) const {
       "itself instead"));
 }
 
+absl::StatusOr<std::optional<v1::Finding>> FindingLog::At(uint64_t sequence) const {
+  MutexLock lock(mutex_);
+  if (sequence == 0 || sequence > last_) return std::nullopt;
+  if (const uint64_t later = last_ - sequence; later < latest_.size()) {
+    return latest_[latest_.size() - 1 - later];
+  }
+  lock.Unlock();
+  SC_ASSIGN_OR_RETURN(Page page, ReadStored(sequence, sequence + 1));
+  if (page.findings.empty()) return std::nullopt;
+  return std::move(page.findings[0]);
+}
+
 absl::StatusOr<std::string> FindingLog::IdAt(uint64_t sequence) const {
-  if (sequence == 0) return "";
-  SC_ASSIGN_OR_RETURN(const Page page, ReadAfter(sequence - 1, absl::ZeroDuration()));
-  if (page.findings.empty() || page.findings[0].sequence() != sequence) return "";
-  return page.findings[0].id();
+  SC_ASSIGN_OR_RETURN(const std::optional<v1::Finding> finding, At(sequence));
+  return finding ? finding->id() : "";
 }
 
 uint64_t FindingLog::last() const {

@@ -1,10 +1,12 @@
 #ifndef SPARSECORE_SERVER_ALERTS_FINDING_LOG_H_
 #define SPARSECORE_SERVER_ALERTS_FINDING_LOG_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,8 +41,7 @@ class FindingLog {
   static std::string TidyId(absl::string_view id);
 
   // Gives them ids and sequences, and commits them with what `batch` holds. If that fails, readers
-  // get
-  // them all the same, and each later call first tries again to store them.
+  // get them all the same, and each later call first tries again to store them.
   absl::Status Append(std::vector<v1::Finding> findings, rocksdb::WriteBatch& batch);
 
   // Adds a replica's findings under their own ids, but for those that it has already. All or none,
@@ -48,8 +49,7 @@ class FindingLog {
   absl::Status Adopt(std::vector<v1::Finding> findings);
 
   // Deletes those that are not among the latest, and those up to the sequence `delivered` that
-  // ended
-  // before `cutoff`.
+  // ended before `cutoff`.
   absl::Status Trim(absl::Time cutoff, absl::Time now, uint64_t delivered);
 
   // The next few, as soon as there are any or `patience` is over.
@@ -58,11 +58,14 @@ class FindingLog {
   // NotFound says what to do instead.
   absl::StatusOr<v1::Finding> Find(absl::string_view id) const;
 
-  // Empty if no finding with that sequence is kept.
+  // Unset if no finding with that sequence is kept.
+  absl::StatusOr<std::optional<v1::Finding>> At(uint64_t sequence) const;
+  // Its id, or nothing.
   absl::StatusOr<std::string> IdAt(uint64_t sequence) const;
 
   uint64_t last() const;
   uint64_t unstored() const;
+  uint64_t trimmed() const { return trimmed_; }  // Nothing up to this sequence is on disk.
 
  private:
   FindingLog(Database& database, uint64_t keep, uint64_t run, uint64_t last)
@@ -79,8 +82,8 @@ class FindingLog {
   Database& database_;
   const uint64_t keep_;
   const uint64_t run_;
-  uint64_t trimmed_ = 0;  // Trim()'s own: nothing up to it is on disk.
-  Mutex append_mutex_;    // Held from choosing sequences until they are announced.
+  std::atomic<uint64_t> trimmed_ = 0;
+  Mutex append_mutex_;  // Held from choosing sequences until they are announced.
 
   mutable Mutex mutex_;
   mutable CondVar appended_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -33,6 +34,10 @@ struct EventId {
   absl::Time time() const { return absl::FromUnixMillis(static_cast<int64_t>(millis)); }
 
   bool operator==(const EventId&) const = default;
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, const EventId& id) {
+    return Hash::combine(std::move(hash), id.run, id.sequence);
+  }
 };
 
 // An event as a server scored it. The record and the snapshot are enough to score it again, or to
@@ -57,6 +62,7 @@ struct EventOutcome {
   uint32_t model_version = 0;
   bool alert = false;
   bool unknown_kind = false;
+  uint64_t source = 0;  // The hash of its source, or else of its sender.
 };
 
 // A ScoredEvent in the form that is cheap to copy. `body` is the record and the snapshot as they

@@ -8,12 +8,18 @@
 #include "absl/strings/str_cat.h"
 #include "engine/base/status.h"
 #include "engine/features/state/entity_state.h"
+#include "server/base/text.h"
 #include "server/base/wire_event.h"
 #include "server/learning/feedback_page.h"
 #include "server/models/version_info.h"
 
 namespace sparsecore {
 namespace {
+
+// Nobody is known where the command line opens the store itself.
+std::string AuthorIn(const AuditEntry& audit) {
+  return audit.who == AuditEntry::kServer ? "" : ValidUtf8(audit.who);
+}
 
 absl::Status CheckJobOptions(const v1::JobOptions& options) {
   if (!options.from_survey() && !options.new_kinds()) return CheckGateLimits(options.gate());
@@ -59,6 +65,25 @@ absl::StatusOr<std::optional<v1::JobOptions>> ReadSubmission(
       "no feedback was stored: the stream ended before a message without `more`");
 }
 
+absl::StatusOr<AlertQuery> ToQuery(const v1::ListAlertsRequest& request, const Verdicts* verdicts) {
+  const v1::AlertFilter& filter = request.filter();
+  AlertQuery query = {
+      .limit = AlertPageSize(request.limit()), .source = filter.source(), .kind = filter.kind()};
+  if (!request.before().empty()) {
+    SC_ASSIGN_OR_RETURN(query.before, EventId::Parse(request.before()));
+  }
+  if (filter.has_since()) query.since = FromTimestamp(filter.since());
+  if (filter.has_until()) query.until = FromTimestamp(filter.until());
+  if (filter.verdict() == v1::AnalystVerdict::STATE_UNSPECIFIED) return query;
+  if (verdicts == nullptr) {
+    return absl::FailedPreconditionError("a replica has no verdicts; list its primary's findings");
+  }
+  query.accepts = [verdicts, wanted = filter.verdict()](const EventId& id) {
+    return verdicts->StateOf(id) == wanted;
+  };
+  return query;
+}
+
 absl::Status SurveyNeedsAServer() {
   return absl::FailedPreconditionError(
       "learning what is normal needs live traffic; use --server, or `sparsecore train` on a file");
@@ -72,12 +97,21 @@ absl::Status ShadowNeedsAServer() {
 
 absl::StatusOr<v1::ListAlertsResponse> LearningAdmin::ListAlerts(
     const v1::ListAlertsRequest& request) const {
-  const uint32_t limit =
-      request.limit() == 0 ? kDefaultAlertPage : std::min(request.limit(), kMaxAlertPage);
-  SC_ASSIGN_OR_RETURN(const std::vector<Alert> alerts,
-                      context_.journal.ListAlerts(limit, request.before()));
+  std::shared_ptr<const Verdicts> verdicts;
+  if (context_.verdicts != nullptr) {
+    SC_ASSIGN_OR_RETURN(verdicts, context_.verdicts->Now());
+  }
+  AlertPage page;
+  if (request.id().empty()) {
+    SC_ASSIGN_OR_RETURN(const AlertQuery query, ToQuery(request, verdicts.get()));
+    SC_ASSIGN_OR_RETURN(page, context_.journal.ListAlerts(query));
+  } else {
+    SC_ASSIGN_OR_RETURN(page.alerts.emplace_back(), context_.journal.FindAlert(request.id()));
+  }
+
   v1::ListAlertsResponse response;
-  for (const Alert& alert : alerts) {
+  if (page.next) response.set_next(page.next->ToString());
+  for (const Alert& alert : page.alerts) {
     v1::ListAlertsResponse::Alert& listed = *response.add_alerts();
     listed.set_id(alert.id.ToString());
     *listed.mutable_time() = ToTimestamp(alert.id.time());
@@ -88,6 +122,8 @@ absl::StatusOr<v1::ListAlertsResponse> LearningAdmin::ListAlerts(
     listed.set_source(alert.source);
     listed.set_replay(alert.scope != 0);
     if (alert.event_time) *listed.mutable_event_time() = ToTimestamp(*alert.event_time);
+    if (verdicts == nullptr) continue;
+    SC_ASSIGN_OR_RETURN(*listed.mutable_verdict(), verdicts->Of(alert.id));
   }
   return response;
 }
@@ -106,7 +142,8 @@ absl::StatusOr<v1::SubmitFeedbackResponse> LearningAdmin::SubmitFeedback(
   response.set_unlabelled(submission.unlabelled());
   const std::vector<Signals> missed = submission.TakeMissedAttacks();
   SC_ASSIGN_OR_RETURN(const auto feedback, std::move(submission).Finish());
-  SC_ASSIGN_OR_RETURN(const auto added, feedback_.Add(feedback, context_.learning.clock()));
+  SC_ASSIGN_OR_RETURN(const auto added,
+                      feedback_.Add(feedback, context_.learning.clock(), AuthorIn(audit)));
   if (context_.live_entities != nullptr) {
     for (const Signals& signals : missed) context_.live_entities->Retract(signals, /*scope=*/0);
   }
@@ -211,7 +248,8 @@ absl::StatusOr<v1::SubmitFeedbackResponse> LearningAdmin::AcceptHeldEvents(
   SC_ASSIGN_OR_RETURN(const std::vector<NewFeedback> feedback, held.AsFeedback(groups));
   if (feedback.empty()) return absl::FailedPreconditionError("there are no kept events to accept");
   // The groups go last, so that after a failure the same call can be made again.
-  SC_ASSIGN_OR_RETURN(const auto added, feedback_.Add(feedback, context_.learning.clock()));
+  SC_ASSIGN_OR_RETURN(const auto added,
+                      feedback_.Add(feedback, context_.learning.clock(), AuthorIn(audit)));
   v1::SubmitFeedbackResponse response;
   response.mutable_ids()->Add(added.ids.begin(), added.ids.end());
   response.set_added(added.new_events);

@@ -17,6 +17,7 @@
 #include "server/learning/surveyor.h"
 #include "server/scoring/traffic_meter.h"
 #include "server/store/feedback_store.h"
+#include "server/triage/verdicts.h"
 
 namespace sparsecore {
 
@@ -34,6 +35,7 @@ struct AdminContext {
   const TrafficMeter* traffic = nullptr;
   EntityState* live_entities = nullptr;
   RemoteJournal* replicas = nullptr;
+  const VerdictIndex* verdicts = nullptr;  // Null on a replica.
 };
 
 // The operations on alerts, feedback, jobs, the no-label period and shadow scoring, whichever API

@@ -1,10 +1,7 @@
 #ifndef SPARSECORE_SERVER_INGEST_OTLP_LISTENER_H_
 #define SPARSECORE_SERVER_INGEST_OTLP_LISTENER_H_
 
-#include <atomic>
 #include <cstddef>
-#include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -15,25 +12,21 @@
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/sync_stream.h"
 #include "server/access/access_control.h"
-#include "server/ingest/intake.h"
 #include "server/ingest/listener.h"
+#include "server/ingest/otlp_exports.h"
 #include "server/net/address.h"
 #include "server/rpc/call_guard.h"
 #include "server/rpc/grpc_port.h"
 
 namespace sparsecore {
 
-// OpenTelemetry's LogsService. Requests take turns, in the order in which they came, so only one is
-// ever decompressed. Calls run on gRPC's thread pool. Thread-safe.
+// OpenTelemetry's LogsService. Calls run on gRPC's thread pool. Thread-safe.
 class OtlpListener final : public Listener, private grpc::Service {
  public:
   static constexpr char kName[] = "opentelemetry.proto.collector.logs.v1.LogsService";
-  // Past either, a call gets UNAVAILABLE, which senders retry. A Collector makes ten at a time.
-  static constexpr size_t kMaxCalls = 16;
-  static constexpr size_t kMaxWaitingBytes = size_t{64} << 20;
 
   OtlpListener(std::optional<Address> address, size_t max_connections, const AccessControl& access,
-               WorkerPool& workers);
+               OtlpExports& exports, Clock clock);
 
   absl::Status Start() override;
   void SetReady(bool ready) override;
@@ -49,23 +42,15 @@ class OtlpListener final : public Listener, private grpc::Service {
 
   absl::Status Export(const grpc::ServerContext& context, Stream& stream);
   absl::Status Receive(const grpc::ServerContext& context, Stream& stream, grpc::ByteBuffer& wire);
-  absl::Status ScoreInTurn(const grpc::ServerContext& context, grpc::ByteBuffer& wire,
-                           Intake& intake);
 
   std::optional<Address> address_;
   const size_t max_connections_;
   const AccessControl& access_;
-  WorkerPool& workers_;
-  std::atomic<uint64_t> scored_ = 0;
-  std::atomic<uint64_t> rejected_ = 0;
-
+  OtlpExports& exports_;
+  const Clock clock_;
   Mutex mutex_;
-  CondVar turn_;
-  std::map<const grpc::ServerContext*, absl::Time> receiving_
-      ABSL_GUARDED_BY(mutex_);                              // Since when.
-  std::deque<const Intake*> line_ ABSL_GUARDED_BY(mutex_);  // The first is being scored.
-  size_t line_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-
+  // Since when.
+  std::map<const grpc::ServerContext*, absl::Time> receiving_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<GrpcPort> port_;
 };
 

@@ -69,7 +69,7 @@ absl::StatusOr<absl::string_view> HostOf(absl::string_view resource_logs) {
     if (key == "service.name" && !absl::StartsWith(text, "unknown_service")) service = text;
     return absl::OkStatus();
   };
-  SC_RETURN_IF_ERROR(ForEachKeyValue(resource, otlp::KeyValueList::kValuesFieldNumber, note));
+  SC_RETURN_IF_ERROR(ForEachKeyValue(resource, otlp::Resource::kAttributesFieldNumber, note));
   return (host.empty() ? service : host).substr(0, kMaxSourceBytes);
 }
 

@@ -1,5 +1,6 @@
 #include "server/learning/submission.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -116,6 +117,11 @@ absl::Status Submission::AddFinding(absl::string_view id,
   // Those of its events that are still kept will do.
   const size_t before = feedback_.size();
   absl::Status status;
+  // The one that stands for it carries its verdict, and a sample may have left that out.
+  const std::string& chief = finding->result().id();
+  if (!chief.empty() && std::ranges::count(finding->event_ids(), chief) == 0) {
+    finding->add_event_ids(chief);
+  }
   for (const std::string& event_id : finding->event_ids()) {
     status = AddScored(event_id, attack);
     if (!status.ok() && !absl::IsNotFound(status)) return status;

@@ -33,6 +33,7 @@ class RemoteJournal {
   // With no label. NotFound if the server that scored it no longer has it.
   virtual absl::StatusOr<std::optional<Example>> FindEvent(absl::string_view id) = 0;
   virtual absl::StatusOr<std::optional<v1::Finding>> FindFinding(absl::string_view id) = 0;
+  virtual absl::StatusOr<v1::FindingEvents> FindEventsOf(absl::string_view finding_id) = 0;
 };
 
 class FindingLog;

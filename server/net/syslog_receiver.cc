@@ -1,7 +1,6 @@
 #include "server/net/syslog_receiver.h"
 
 #include <linux/sock_diag.h>
-#include <openssl/x509v3.h>
 
 #include <algorithm>
 #include <array>
@@ -22,33 +21,10 @@
 #include "engine/events/formats/syslog_framer.h"
 #include "server/net/sockets.h"
 #include "server/net/syslog_inbox.h"
+#include "server/net/tls_session.h"
 
 namespace sparsecore {
 namespace {
-
-// Its common name, and its DNS, e-mail and URI names: those that gRPC gives too.
-std::vector<std::string> CertificateNames(X509* certificate) {
-  std::vector<std::string> names;
-  const auto add = [&](const ASN1_STRING* name) {
-    unsigned char* utf8 = nullptr;
-    if (const int size = ASN1_STRING_to_UTF8(&utf8, name); size > 0) {
-      names.emplace_back(reinterpret_cast<const char*>(utf8), size);
-    }
-    OPENSSL_free(utf8);
-  };
-  const X509_NAME* const subject = X509_get_subject_name(certificate);
-  if (const int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1); index >= 0) {
-    add(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index)));
-  }
-  auto* const others = static_cast<GENERAL_NAMES*>(
-      X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr));
-  for (int index = 0; index < sk_GENERAL_NAME_num(others); ++index) {
-    const GENERAL_NAME& name = *sk_GENERAL_NAME_value(others, index);
-    if (name.type == GEN_DNS || name.type == GEN_EMAIL || name.type == GEN_URI) add(name.d.ia5);
-  }
-  GENERAL_NAMES_free(others);
-  return names;
-}
 
 // Unless a member says otherwise, it belongs to the thread that runs io_.
 class AsioSyslogReceiver final : public SyslogReceiver {
@@ -123,13 +99,9 @@ class AsioSyslogReceiver::Connection : public std::enable_shared_from_this<Conne
   }
 
   void Handshake(const TlsFiles& files) {
-    const std::shared_ptr<const TlsMaterial> material = files.current();
-    SSL_CTX_up_ref(material->context.get());
-    tls_.emplace(socket_, context_.emplace(material->context.get()));
+    tls_.emplace(socket_, context_.emplace(TlsContextOf(files)));
     // Never optional, since syslog has no tokens.
-    if (files.asks_for_certificate()) {
-      tls_->set_verify_mode(asio::ssl::verify_peer | asio::ssl::verify_fail_if_no_peer_cert);
-    }
+    if (files.asks_for_certificate()) AskForCertificate(*tls_->native_handle(), /*required=*/true);
     const auto self = shared_from_this();
     const auto limit = std::make_shared<asio::steady_timer>(owner_.io_, std::chrono::seconds(10));
     limit->async_wait([self](ErrorCode cancelled) {
@@ -186,8 +158,9 @@ class AsioSyslogReceiver::Connection : public std::enable_shared_from_this<Conne
   }
 
   bool IsAdmitted() {
-    X509* const certificate = SSL_get0_peer_certificate(tls_->native_handle());
-    return certificate == nullptr || owner_.hooks_.admit(sender_, CertificateNames(certificate));
+    const SSL& session = *tls_->native_handle();
+    return SSL_get0_peer_certificate(&session) == nullptr ||
+           owner_.hooks_.admit(sender_, ClientCertificateNames(session));
   }
 
   void Frame() {

@@ -1,6 +1,7 @@
 #include "server/net/tls_files.h"
 
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <ctime>
 #include <tuple>
@@ -103,6 +104,13 @@ std::optional<absl::Status> TlsFiles::Reload() {
 std::shared_ptr<const TlsMaterial> TlsFiles::current() const {
   const MutexLock lock(mutex_);
   return current_;
+}
+
+bool TlsFiles::Certifies(const std::string& host) const {
+  const std::shared_ptr<const TlsMaterial> material = current();
+  X509* const certificate = SSL_CTX_get0_certificate(material->context.get());
+  return X509_check_host(certificate, host.data(), host.size(), 0, nullptr) == 1 ||
+         X509_check_ip_asc(certificate, host.c_str(), 0) == 1;
 }
 
 }  // namespace sparsecore

@@ -60,6 +60,9 @@ class TlsFiles {
   // For each new connection.
   std::shared_ptr<const TlsMaterial> current() const;
 
+  // Whether the certificate is for that host name or IP address.
+  bool Certifies(const std::string& host) const;
+
   bool asks_for_certificate() const { return !options_.paths.authority.empty(); }
   bool needs_certificate() const {
     return asks_for_certificate() && !options_.optional_client_certificate;

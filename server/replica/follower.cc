@@ -171,7 +171,13 @@ void Follower::AnswerQuestions(const v1::PollResponse& response, v1::PollRequest
     answer.set_question(question.number());
     if (FindingLog::IsFindingId(question.id())) {
       absl::StatusOr<v1::Finding> finding = context_.alerts.log().Find(question.id());
-      if (finding.ok()) *answer.mutable_finding() = *std::move(finding);
+      if (!finding.ok()) continue;
+      if (question.wants_events()) {
+        *answer.mutable_finding_events() =
+            context_.journal.EventsOf(*finding).value_or(v1::FindingEvents());
+      } else {
+        *answer.mutable_finding() = *std::move(finding);
+      }
     } else if (absl::StatusOr<ScoredEvent> event = context_.journal.Find(question.id());
                event.ok()) {
       answer.set_event(EncodeExample({std::move(event->record), std::move(event->snapshot)}));

@@ -73,6 +73,7 @@ void ReplicaRegistry::AwaitQuestions(uint64_t replica, absl::Duration patience,
       v1::PollResponse::Question& sent = *response.add_questions();
       sent.set_number(number);
       sent.set_id(question.id);
+      sent.set_wants_events(question.wants_events);
     }
   } while (response.questions().empty() && asked_.WaitFor(lock, std::exchange(patience, {})));
 }
@@ -86,11 +87,12 @@ void ReplicaRegistry::AddMetrics(uint64_t settings_hash, MetricPage& page) {
       .Value(std::ranges::count_if(replicas_, behind));
 }
 
-absl::StatusOr<ReplicaRegistry::Answer> ReplicaRegistry::Ask(absl::string_view id) {
+absl::StatusOr<ReplicaRegistry::Answer> ReplicaRegistry::Ask(absl::string_view id,
+                                                             bool wants_events) {
   MutexLock lock(mutex_);
   ForgetSilent();
   const uint64_t number = ++last_question_;
-  Question& open = questions_[number] = {.id = ValidUtf8(id)};
+  Question& open = questions_[number] = {.id = ValidUtf8(id), .wants_events = wants_events};
   for (const auto& [replica, state] : replicas_) open.unanswered.insert(replica);
   asked_.NotifyAll();
   const auto end = std::chrono::steady_clock::now() + kLongestSilence;
@@ -116,6 +118,11 @@ absl::StatusOr<std::optional<v1::Finding>> ReplicaRegistry::FindFinding(absl::st
   SC_ASSIGN_OR_RETURN(const Answer answer, Ask(FindingLog::TidyId(id)));
   if (!answer.has_finding()) return std::nullopt;
   return answer.finding();
+}
+
+absl::StatusOr<v1::FindingEvents> ReplicaRegistry::FindEventsOf(absl::string_view finding_id) {
+  SC_ASSIGN_OR_RETURN(const Answer answer, Ask(finding_id, /*wants_events=*/true));
+  return answer.finding_events();
 }
 
 }  // namespace sparsecore

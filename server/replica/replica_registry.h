@@ -37,6 +37,7 @@ class ReplicaRegistry final : public RemoteJournal {
 
   absl::StatusOr<std::optional<Example>> FindEvent(absl::string_view id) override;
   absl::StatusOr<std::optional<v1::Finding>> FindFinding(absl::string_view id) override;
+  absl::StatusOr<v1::FindingEvents> FindEventsOf(absl::string_view finding_id) override;
 
  private:
   using Answer = v1::PollRequest::Answer;
@@ -49,12 +50,13 @@ class ReplicaRegistry final : public RemoteJournal {
 
   struct Question {
     std::string id;
+    bool wants_events = false;
     std::set<uint64_t> unanswered;  // Emptied by the first answer that has a subject.
     Answer answer;
   };
 
   // Asks every replica, since an id does not tell whose disk holds an alert of an earlier run.
-  absl::StatusOr<Answer> Ask(absl::string_view id);
+  absl::StatusOr<Answer> Ask(absl::string_view id, bool wants_events = false);
 
   void Forget(uint64_t replica) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void ForgetSilent() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

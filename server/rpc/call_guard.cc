@@ -1,8 +1,12 @@
 #include "server/rpc/call_guard.h"
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+#include <optional>
+#include <random>
+#include <string>
+
+#include "absl/strings/str_format.h"
 #include "grpc/grpc_security_constants.h"
+#include "grpcpp/client_context.h"
 #include "server/access/access_control.h"
 #include "server/net/address.h"
 #include "server/rpc/calls.h"
@@ -10,19 +14,45 @@
 namespace sparsecore {
 namespace {
 
-// Empty, and so wrong, if the header has another scheme.
-absl::string_view BearerToken(absl::string_view header) {
-  constexpr absl::string_view kScheme = "bearer ";
-  if (!absl::StartsWithIgnoreCase(header, kScheme)) return {};
-  return absl::StripAsciiWhitespace(header.substr(kScheme.size()));
+constexpr char kRelayKeyHeader[] = "relay-key";
+constexpr char kRelayedAddressHeader[] = "relayed-address";
+constexpr char kRelayedTokenHeader[] = "relayed-token-bin";
+constexpr char kRelayedNameHeader[] = "relayed-name-bin";
+
+// It never leaves the process, so only the process itself can speak for a caller.
+const std::string& RelayKey() {
+  static const auto& key = *new std::string([] {
+    std::random_device entropy;
+    std::uniform_int_distribution<uint64_t> draw;
+    return absl::StrFormat("%016x%016x", draw(entropy), draw(entropy));
+  }());
+  return key;
 }
 
-Credentials CredentialsOf(const grpc::ServerContext& context, bool mutual_tls) {
-  Credentials shown = {.address = PeerHost(context.peer())};
-  const auto& headers = context.client_metadata();
-  if (const auto header = headers.find("authorization"); header != headers.end()) {
-    shown.token = BearerToken({header->second.data(), header->second.size()});
+std::optional<absl::string_view> HeaderOf(const grpc::ServerContext& context, const char* name) {
+  const auto header = context.client_metadata().find(name);
+  if (header == context.client_metadata().end()) return std::nullopt;
+  return absl::string_view(header->second.data(), header->second.size());
+}
+
+Credentials RelayedCredentials(const grpc::ServerContext& context) {
+  Credentials shown = {
+      .address = std::string(HeaderOf(context, kRelayedAddressHeader).value_or("")),
+      .token = HeaderOf(context, kRelayedTokenHeader)};
+  const auto [first, end] = context.client_metadata().equal_range(kRelayedNameHeader);
+  for (auto name = first; name != end; ++name) {
+    shown.certificate_names.emplace_back(name->second.data(), name->second.size());
   }
+  return shown;
+}
+
+Credentials CredentialsOf(const grpc::ServerContext& context, const TlsFiles* tls) {
+  Credentials shown = {.address = PeerHost(context.peer())};
+  if (shown.address.empty() && HeaderOf(context, kRelayKeyHeader) == RelayKey()) {
+    return RelayedCredentials(context);
+  }
+  if (const auto header = HeaderOf(context, "authorization")) shown.token = BearerToken(*header);
+  const bool mutual_tls = tls != nullptr && tls->asks_for_certificate();
   if (const auto session = mutual_tls ? context.auth_context() : nullptr) {
     for (const char* kind : {GRPC_X509_CN_PROPERTY_NAME, GRPC_PEER_DNS_PROPERTY_NAME,
                              GRPC_PEER_EMAIL_PROPERTY_NAME, GRPC_PEER_URI_PROPERTY_NAME}) {
@@ -36,6 +66,14 @@ Credentials CredentialsOf(const grpc::ServerContext& context, bool mutual_tls) {
 
 }  // namespace
 
+void RelayCredentials(const Credentials& shown, grpc::ClientContext& call) {
+  call.AddMetadata(kRelayKeyHeader, RelayKey());
+  call.AddMetadata(kRelayedAddressHeader, shown.address);
+  if (shown.token) call.AddMetadata(kRelayedTokenHeader, std::string(*shown.token));
+  for (const std::string& name : shown.certificate_names)
+    call.AddMetadata(kRelayedNameHeader, name);
+}
+
 CallGuard CallGuard::RefusingChanges(const absl::Status& why) const {
   CallGuard refusing = *this;
   refusing.refusal_ = &why;
@@ -45,9 +83,11 @@ CallGuard CallGuard::RefusingChanges(const absl::Status& why) const {
 absl::StatusOr<AuditEntry> CallGuard::Admit(const grpc::ServerContext& context,
                                             absl::string_view call, Rights wanted) const {
   if (access_ == nullptr) return AuditEntry();
-  const TlsFiles* const tls = access_->tls();
-  return access_->Admit(CredentialsOf(context, tls != nullptr && tls->asks_for_certificate()), call,
-                        wanted);
+  return access_->Admit(CredentialsOf(context, access_->tls()), call, wanted);
+}
+
+bool CallGuard::WouldAdmit(const grpc::ServerContext& context, Rights wanted) const {
+  return access_ == nullptr || access_->WouldAdmit(CredentialsOf(context, access_->tls()), wanted);
 }
 
 grpc::Status CallGuard::Run(const grpc::ServerContext& context, absl::string_view call,

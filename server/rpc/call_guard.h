@@ -13,6 +13,10 @@
 namespace sparsecore {
 
 class AccessControl;
+struct Credentials;
+
+// Has a call that this process makes to itself judged as that of whoever showed these.
+void RelayCredentials(const Credentials& shown, grpc::ClientContext& call);
 
 // Every RPC but health and reflection passes through here first. `call` is the RPC's name. A copy
 // is as good as the original. Thread-safe.
@@ -29,6 +33,8 @@ class CallGuard {
   // See AccessControl::Admit().
   absl::StatusOr<AuditEntry> Admit(const grpc::ServerContext& context, absl::string_view call,
                                    Rights wanted) const;
+
+  bool WouldAdmit(const grpc::ServerContext& context, Rights wanted) const;
 
   // Runs `handler` for a caller with any one of those rights.
   grpc::Status Run(const grpc::ServerContext& context, absl::string_view call, Rights wanted,

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "engine/base/status.h"
 #include "google/protobuf/io/gzip_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "grpc/grpc_security.h"
@@ -105,6 +106,12 @@ void GrpcPort::SetServing(const std::string& service, bool serving) const {
   server_->GetHealthCheckService()->SetServingStatus(service, serving);
 }
 
+std::shared_ptr<grpc::Channel> GrpcPort::InProcessChannel() const {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  return server_->InProcessChannel(arguments);
+}
+
 void GrpcPort::Drain() {
   server_->GetHealthCheckService()->Shutdown();
   gate_->Close();
@@ -125,11 +132,19 @@ bool IsCompressed(absl::string_view bytes) {
 }  // namespace
 
 absl::StatusOr<absl::string_view> RequestBytes::Take(grpc::ByteBuffer& wire, size_t max_bytes) {
+  SC_ASSIGN_OR_RETURN(const absl::string_view bytes, Join(wire));
+  return Inflate(bytes, max_bytes);
+}
+
+absl::StatusOr<absl::string_view> RequestBytes::Join(grpc::ByteBuffer& wire) {
   const bool whole =
       wire.TrySingleSlice(&received_).ok() || wire.DumpToSingleSlice(&received_).ok();
   wire.Clear();
   if (!whole) return absl::InvalidArgumentError("the call has no request that can be read");
-  const absl::string_view bytes(reinterpret_cast<const char*>(received_.begin()), received_.size());
+  return absl::string_view(reinterpret_cast<const char*>(received_.begin()), received_.size());
+}
+
+absl::StatusOr<absl::string_view> RequestBytes::Inflate(absl::string_view bytes, size_t max_bytes) {
   if (!IsCompressed(bytes)) return bytes;
 
   google::protobuf::io::ArrayInputStream compressed(bytes.data(), static_cast<int>(bytes.size()));

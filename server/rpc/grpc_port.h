@@ -41,6 +41,9 @@ class GrpcPort {
   // After that. Waits for the calls under way, and cancels those that are left at `deadline`.
   void Stop(absl::Time deadline);
 
+  // Once started. For calls from this process, which must end before Stop().
+  std::shared_ptr<grpc::Channel> InProcessChannel() const;
+
   ConnectionGate& gate() const { return *gate_; }
 
  private:
@@ -57,6 +60,9 @@ class RequestBytes {
   // Empties `wire`. The result lives as long as this does. ResourceExhausted, as from gRPC itself,
   // if it comes to more than `max_bytes`.
   absl::StatusOr<absl::string_view> Take(grpc::ByteBuffer& wire, size_t max_bytes);
+  // The two halves of that.
+  absl::StatusOr<absl::string_view> Join(grpc::ByteBuffer& wire);
+  absl::StatusOr<absl::string_view> Inflate(absl::string_view bytes, size_t max_bytes);
 
  private:
   grpc::Slice received_;

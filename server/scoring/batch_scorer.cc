@@ -75,11 +75,13 @@ absl::Status BatchScorer::Score() {
 
 void BatchScorer::Explain() {
   causes_.resize(accepted_.size());
+  gauges_.resize(accepted_.size());
   for (size_t index = 0; index < accepted_.size(); ++index) {
     if (!accepted_[index]->alert() && !explain_[index]) continue;
     const Explanation& explanation = scorer_.Explain(index);
     FillResult(explanation, *accepted_[index]);
     causes_[index] = explanation.cause;
+    gauges_[index] = explanation.gauge;
   }
 }
 

@@ -2,6 +2,7 @@
 #define SPARSECORE_SERVER_SCORING_BATCH_SCORER_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -56,8 +57,9 @@ class BatchScorer {
   // The results of the accepted records, in order.
   std::span<v1::ScoreResult* const> accepted() const { return accepted_; }
 
-  // After Finish(), for an accepted record that alerted. See Explanation::cause.
+  // After Finish(), for an accepted record that alerted. See Explanation.
   uint64_t cause(size_t index) const { return causes_[index]; }
+  const std::optional<Gauge>& gauge(size_t index) const { return gauges_[index]; }
 
  private:
   const LoadedVersion* version_ = nullptr;
@@ -65,6 +67,7 @@ class BatchScorer {
   std::vector<v1::ScoreResult*> accepted_;
   std::vector<bool> explain_;  // For each of those.
   std::vector<uint64_t> causes_;
+  std::vector<std::optional<Gauge>> gauges_;
 };
 
 }  // namespace sparsecore

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "engine/base/hash.h"
 #include "engine/detect/drift.h"
 #include "engine/events/values/timestamp.h"
 #include "server/base/text.h"
@@ -12,6 +13,10 @@
 namespace sparsecore {
 
 namespace {
+
+const std::string& SourceOrSender(const Event& event, const Envelope& envelope) {
+  return event.source.empty() ? envelope.sender : event.source;
+}
 
 std::optional<absl::Time> TimeToReport(const Event& event, const Envelope& envelope,
                                        absl::Time now) {
@@ -98,10 +103,12 @@ void ScoringWorker::Distribute(const LoadedVersion& version, absl::Time now) {
   for (size_t index = 0; index < results.size(); ++index) {
     v1::ScoreResult& result = *results[index];
     const Origin& origin = origins_[index];
-    BatchOf(origin).outcome(origin.position) = {.score = result.score(),
-                                                .model_version = result.model_version(),
-                                                .alert = result.alert(),
-                                                .unknown_kind = result.unknown_kind()};
+    BatchOf(origin).outcome(origin.position) = {
+        .score = result.score(),
+        .model_version = result.model_version(),
+        .alert = result.alert(),
+        .unknown_kind = result.unknown_kind(),
+        .source = HashBytes(SourceOrSender(scorer_.scorer().event(index), *origin.envelope))};
     if (result.model_version() == 0) result.set_learning_progress(context_.sampler.progress());
     if (origin.scope != 0) continue;
     unusual += result.novelty() >= kUnusualNovelty ? 1 : 0;
@@ -130,12 +137,15 @@ Alert ScoringWorker::MakeAlert(size_t index, const ParserSettings& settings) {
   ScoredEvent arrived = packed.Unpack();
   Alert alert = {.id = packed.outcome.id,
                  .scope = origin.scope,
-                 .source = ValidUtf8(event.source.empty() ? envelope.sender : event.source),
+                 .source = ValidUtf8(SourceOrSender(event, envelope)),
                  .event_time = TimeToReport(event, envelope, packed.outcome.id.time()),
                  .result = *scorer_.accepted()[index],
                  .record = std::move(arrived.record),
                  .snapshot = std::move(arrived.snapshot),
-                 .fields = Shortened(event.fields, Alert::kMaxRecordBytes)};
+                 .fields = Shortened(event.fields, Alert::kMaxRecordBytes),
+                 .source_field = event.source_origin.field,
+                 .source_hash = packed.outcome.source,
+                 .gauge = scorer_.gauge(index)};
   if (alert.record.byte_size() + alert.record.size() > Alert::kMaxRecordBytes) {
     Record parsed = alert.fields;
     if (!settings.source_field.empty()) parsed.AddWithinLimit(settings.source_field, event.source);

@@ -93,31 +93,34 @@ void SourceWatch::Sweep(int64_t tick) {
   std::erase_if(known_, [&](const auto& entry) { return IsForgotten(entry.second.rhythm, tick); });
 }
 
-void SourceWatch::AddMetrics(MetricPage& page) {
+std::vector<SourceWatch::Silence> SourceWatch::Silences() {
   const int64_t tick = TickOf(options_.steady_clock());
-  std::vector<Known> known;  // A copy, so that scoring does not wait for the page.
-  {
-    const MutexLock lock(mutex_);
-    Sweep(tick);
-    known.reserve(known_.size());
-    for (const auto& [key, source] : known_) known.push_back(source);
+  const MutexLock lock(mutex_);
+  Sweep(tick);
+  std::vector<Silence> silences;
+  silences.reserve(known_.size());
+  for (const auto& [key, source] : known_) {
+    silences.push_back({source.label,
+                        Length(std::max(static_cast<double>(tick - source.rhythm.last), 0.0)),
+                        Limit(source.rhythm)});
   }
-  const auto silence = [&](const Known& source) {
-    return Length(std::max(static_cast<double>(tick - source.rhythm.last), 0.0));
-  };
+  return silences;
+}
+
+void SourceWatch::AddMetrics(MetricPage& page) {
+  const std::vector<Silence> known = Silences();
   page.Family("known_sources", "Sources that have sent regularly.").Value(known.size());
   page.Family("known_sources_limit", "The most sources that can be known.")
       .Value(options_.max_known);
   page.Family("silent_sources", "Known sources that have been silent for longer than their limit.")
-      .Value(std::ranges::count_if(
-          known, [&](const Known& source) { return silence(source) > Limit(source.rhythm); }));
+      .Value(std::ranges::count_if(known, &Silence::is_too_long));
   page.Family("source_silence_seconds", "Time since a known source last sent.");
-  for (const Known& source : known) {
-    page.Value(absl::ToDoubleSeconds(silence(source)), {{"source", source.label}});
+  for (const auto& [source, length, limit] : known) {
+    page.Value(absl::ToDoubleSeconds(length), {{"source", source}});
   }
   page.Family("source_silence_limit_seconds", "The longest silence that is normal for a source.");
-  for (const Known& source : known) {
-    page.Value(absl::ToDoubleSeconds(Limit(source.rhythm)), {{"source", source.label}});
+  for (const auto& [source, length, limit] : known) {
+    page.Value(absl::ToDoubleSeconds(limit), {{"source", source}});
   }
 }
 

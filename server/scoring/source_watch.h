@@ -45,6 +45,16 @@ class SourceWatch {
   // only to tell those apart, so it may jump.
   void Hear(absl::string_view source, absl::Time now);
 
+  struct Silence {
+    bool is_too_long() const { return length > limit; }
+
+    std::string source;  // Safe for a label.
+    absl::Duration length;
+    absl::Duration limit;
+  };
+  // Of each known source, in no order.
+  std::vector<Silence> Silences();
+
   // docs/operations.md describes them.
   void AddMetrics(MetricPage& page);
 

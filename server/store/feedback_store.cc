@@ -18,10 +18,12 @@ std::string IdentityKey(uint64_t identity) {
   return absl::StrFormat("%s%016x", kIdentityPrefix, identity);
 }
 
-uint64_t PutFeedback(Transaction& transaction, const NewFeedback& feedback, absl::Time now) {
+uint64_t PutFeedback(Transaction& transaction, const NewFeedback& feedback, absl::Time now,
+                     const std::string& author) {
   const uint64_t id = ++transaction.head().last_feedback;
   stored::Feedback record;
   *record.mutable_created() = ToTimestamp(now);
+  record.set_author(author);
   record.set_identity(feedback.identity);
   record.set_scored_id(feedback.scored_id);
   record.set_example(EncodeExample(feedback.example));
@@ -56,7 +58,7 @@ v1::FeedbackCounts FeedbackStates::counts() const {
 }
 
 absl::StatusOr<FeedbackStore::Added> FeedbackStore::Add(std::span<const NewFeedback> feedback,
-                                                        absl::Time now) {
+                                                        absl::Time now, const std::string& author) {
   SC_ASSIGN_OR_RETURN(Transaction transaction, Transaction::Begin(database_));
   Head& head = transaction.head();
   Added added;
@@ -66,7 +68,7 @@ absl::StatusOr<FeedbackStore::Added> FeedbackStore::Add(std::span<const NewFeedb
     const auto [entry, is_first] = ids.try_emplace(event.identity);
     if (is_first) {
       SC_ASSIGN_OR_RETURN(const std::optional<uint64_t> known, FindId(event.identity));
-      entry->second = known ? *known : PutFeedback(transaction, event, now);
+      entry->second = known ? *known : PutFeedback(transaction, event, now, author);
       if (!known) ++added.new_events;
     }
     added.ids.push_back(entry->second);
@@ -155,6 +157,7 @@ absl::StatusOr<std::optional<v1::Feedback>> FeedbackStore::Describe(uint64_t id)
   *feedback.mutable_created() = found->record.created();
   feedback.set_label(example.is_attack() ? example.attack : "normal");
   feedback.set_scored_id(found->record.scored_id());
+  feedback.set_author(found->record.author());
   feedback.set_has_history(example.history.depth > 0);
   *feedback.mutable_fields() = ToListedFields(example.record);
 

@@ -56,7 +56,8 @@ class FeedbackStore {
   explicit FeedbackStore(Database& database) : database_(database) {}
 
   // Feedback with a known identity keeps its id. All of it is then pending, unless it is learnt.
-  absl::StatusOr<Added> Add(std::span<const NewFeedback> feedback, absl::Time now);
+  absl::StatusOr<Added> Add(std::span<const NewFeedback> feedback, absl::Time now,
+                            const std::string& author = "");
 
   // Deletes it, from every version's memory too. An id that is already withdrawn is no error.
   absl::StatusOr<Withdrawn> Withdraw(const IdSet& ids);

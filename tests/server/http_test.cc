@@ -17,13 +17,13 @@ using testing::HasSubstr;
 class HttpTest : public testing::Test {
  protected:
   HttpTest() {
-    const auto slow = [this] {
+    const auto slow = [this](const HttpRequest&) {
       slow_began_ = true;
       EXPECT_TRUE(Eventually([this] { return slow_may_end_.load(); }));
       return HttpResponse{.body = "at last"};
     };
-    server_->Serve(
-        {{"/ready", {[] { return HttpResponse{.body = "yes"}; }}}, {"/slow", {slow, true}}});
+    server_->Serve({{"/ready", {[](const HttpRequest&) { return HttpResponse{.body = "yes"}; }}},
+                    {"/slow", {slow, true}}});
   }
 
   LoopbackSocket Connect(const std::string& bytes) const {
@@ -58,7 +58,7 @@ TEST_F(HttpTest, AConnectionServesOneRequestAfterAnother) {
 
 TEST_F(HttpTest, AProbeGetsInPastAnyNumberOfIdleConnections) {
   std::vector<LoopbackSocket> idle;
-  for (size_t index = 0; index < HttpServer::kMaxConnections + 10; ++index) {
+  for (size_t index = 0; index < HttpOptions().max_connections + 10; ++index) {
     idle.push_back(Connect(index % 2 == 0 ? "" : "GET /rea"));
   }
   EXPECT_THAT(Ask("GET /ready"), EndsWith("yes"));

@@ -413,7 +413,7 @@ TEST_F(ScoringTest, AnAlertCarriesItsSourceTimeScopeAndResultToTheStore) {
   ASSERT_OK(Submit(call));
   ScoreAll();
 
-  const Alert alert = journal_.ListAlerts(1).value().at(0);
+  const Alert alert = journal_.ListAlerts({.limit = 1}).value().alerts.at(0);
   const absl::Time time = absl::FromUnixMicros(1'700'000'000'123'456);
   EXPECT_EQ(alert.source, "plc7");
   EXPECT_EQ(alert.scope, 7);

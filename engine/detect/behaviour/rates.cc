@@ -110,13 +110,35 @@ bool HasCulprit(const RateSignal& rate, const Outline& outline) {
           outline.entities[rate.first].role != EntityRole::kOther);
 }
 
+// The whole activity is judged only if there is no one in it.
+std::span<const RateSignal> Judged(std::span<const RateSignal> rates) {
+  return rates.subspan(rates.size() > 1 ? 1 : 0);
+}
+
 }  // namespace
+
+std::optional<Gauge> BusiestCount(const Profile& profile, const Signals& signals) {
+  std::optional<Gauge> gauge;
+  float most = 0;
+  for (const RateSignal& rate : Judged(signals.rates)) {
+    const RateCheck check(profile.rates, rate);
+    for (size_t which = 0; check.is_known() && which < RateSignal::kCounts; ++which) {
+      if (check.Excess(which) <= most) continue;
+      most = check.Excess(which);
+      gauge = Gauge{.is_count = true,
+                    .key = rate.key,
+                    .index = which,
+                    .value = static_cast<float>(rate.counts[which]),
+                    .usual_high = check.Usual(which)};
+    }
+  }
+  return gauge;
+}
 
 void JudgeRates(const Profile& profile, Judgement& judgement) {
   constexpr uint64_t kSmallPart = 20;
   const std::vector<RateSignal>& rates = judgement.signals.rates;
-  // The whole activity is judged only if there is no one in it.
-  for (const RateSignal& rate : std::span(rates).subspan(rates.size() > 1 ? 1 : 0)) {
+  for (const RateSignal& rate : Judged(rates)) {
     if (static_cast<float>(std::ranges::max(rate.counts)) < RateCheck::kLeastCount) continue;
     const RateCheck check(profile.rates, rate);
     if (!check.is_known()) continue;

@@ -108,7 +108,9 @@ class JournalTest : public testing::Test {
 
   std::vector<std::string> Listed(size_t limit = 1000, absl::string_view before = "") {
     std::vector<std::string> ids;
-    const std::vector<Alert> alerts = journal_->ListAlerts(limit, before).value();
+    AlertQuery query = {.limit = limit};
+    if (!before.empty()) query.before = EventId::Parse(before).value();
+    const std::vector<Alert> alerts = journal_->ListAlerts(query).value().alerts;
     ids.reserve(alerts.size());
     for (const Alert& alert : alerts) ids.push_back(alert.id.ToString());
     return ids;

@@ -78,7 +78,7 @@ TEST_F(OtlpTest, AnEventScoresTheSameWhicheverWayItComesIn) {
 
 TEST_F(OtlpTest, TheHostAndTheTimeStandInForAnEventsOwn) {
   ASSERT_NO_FATAL_FAILURE(Start());
-  Put(resource_.mutable_resource()->mutable_values(), "host.name").set_string_value("hmi1");
+  Put(resource_.mutable_resource()->mutable_attributes(), "host.name").set_string_value("hmi1");
   AddLine("valve opened");
   AddLine(R"({"source":"plc7","time":"2024-04-02T19:53:43Z","step":1})");
   for (otlp::LogRecord& record : *scope_.mutable_log_records()) {
@@ -165,7 +165,7 @@ TEST_F(OtlpTest, OverloadIsUnavailableSoThatSendersRetryAndStalledOnesMakeRoom) 
   using Factory = grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, grpc::ByteBuffer>;
   const auto channel = DirectChannel(server_->otlp_address()->ToString());
   // More than fit, none of which sends its request.
-  std::array<grpc::ClientContext, 2 * OtlpListener::kMaxCalls> contexts;
+  std::array<grpc::ClientContext, 2 * OtlpExports::kMaxWaiting> contexts;
   std::vector<std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>>> silent;
   silent.reserve(contexts.size());
   for (grpc::ClientContext& context : contexts) {
