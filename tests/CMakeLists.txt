@@ -16,6 +16,13 @@ add_test(NAME RealSyslogClients
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/syslog.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(RealSyslogClients PROPERTIES TIMEOUT 600)
 
+add_test(NAME RealHttpClients
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/http.sh $<TARGET_FILE:sparsecore>)
+add_test(NAME WebPageInChromium
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/web/page_test.py $<TARGET_FILE:sparsecore>)
+set_tests_properties(RealHttpClients WebPageInChromium PROPERTIES
+  TIMEOUT 900 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+
 add_test(NAME KafkaWithKcat
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clients/kafka.sh $<TARGET_FILE:sparsecore>)
 set_tests_properties(KafkaWithKcat PROPERTIES TIMEOUT 600)

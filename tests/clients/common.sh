@@ -49,6 +49,7 @@ cat >sparsecore.toml <<END
 store = "store"
 listen = "127.0.0.1:0"
 metrics-listen = "127.0.0.1:0"
+http-listen = "127.0.0.1:0"
 otlp-listen = "127.0.0.1:0"
 syslog-udp = "127.0.0.1:0"
 syslog-tcp = "127.0.0.1:0"

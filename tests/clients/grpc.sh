@@ -24,7 +24,7 @@ OTEL_EXPORTER_OTLP_CERTIFICATE=authority.pem \
 OTEL_EXPORTER_OTLP_HEADERS="authorization=Bearer%20$TOKEN" \
 OTEL_EXPORTER_OTLP_COMPRESSION=gzip \
 OTEL_RESOURCE_ATTRIBUTES=host.name=hmi1 \
-  "$python" "$here/otel_sdk.py" "sshd[4242]: $(guess 40001)"
+  "$python" "$here/otel_sdk.py" grpc "sshd[4242]: $(guess 40001)"
 expect_finding 40001 "the OpenTelemetry SDK"
 grep -qF '"source":"hmi1"' findings.jsonl
 

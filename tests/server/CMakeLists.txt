@@ -4,7 +4,7 @@ sparsecore_test(store_test
 
 sparsecore_test(alerts_test
   SOURCES
-    alerts/grouping_test.cc alerts/journal_test.cc http_test.cc periodic_task_test.cc
+    alerts/context_test.cc alerts/grouping_test.cc alerts/journal_test.cc http_test.cc periodic_task_test.cc
     scoring_test.cc shadow_test.cc wire_request_test.cc
   LINK sparsecore_scoring sparsecore_simulator PkgConfig::rocksdb)
 
@@ -14,6 +14,7 @@ sparsecore_test(serving_test
     source_watch_test.cc swap_test.cc
     pipeline/access_test.cc pipeline/behaviour_test.cc pipeline/findings_test.cc pipeline/otlp_test.cc
     pipeline/losses_test.cc pipeline/syslog_test.cc pipeline/tls_test.cc
+    pipeline/http_calls_test.cc pipeline/triage_test.cc
   LINK sparsecore_cli sparsecore_simulator OpenSSL::Crypto PkgConfig::rocksdb)
 
 sparsecore_test(learning_test

@@ -3,9 +3,11 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "server/access/access_control.h"
+#include "server/rpc/call_guard.h"
 #include "server/rpc/grpc_port.h"
 #include "tests/server/pipeline/pipeline_fixture.h"
 
@@ -24,6 +26,10 @@ const std::map<std::string, std::set<std::string>>& RightsByCall() {
       {"GetInputSettings", {"score"}},
       {"WatchFindings", {"read"}},
       {"ListMutes", {"read"}},
+      {"ListFindings", {"read"}},
+      {"GetFinding", {"read"}},
+      {"GetTraffic", {"read"}},
+      {"GetCaller", {"score", "read", "feedback", "follow"}},
       {"ListBackups", {"read"}},
       {"ListAlerts", {"read"}},
       {"ListFeedback", {"read"}},
@@ -48,7 +54,7 @@ const std::map<std::string, std::set<std::string>>& RightsByCall() {
 class AccessTest : public PipelineTest {
  protected:
   struct Rpc {
-    std::shared_ptr<grpc::Channel> channel;
+    std::shared_ptr<grpc::Channel> channel;  // Null for the same call as JSON.
     std::string path;
     std::string name;
   };
@@ -64,8 +70,21 @@ class AccessTest : public PipelineTest {
     }
   }
 
-  static absl::Status CallAs(const Rpc& rpc, const std::string& authorization,
-                             const std::string& request = "") {
+  absl::Status PostAs(const Rpc& rpc, const std::string& authorization) const {
+    const HttpReply reply =
+        Http("POST " + rpc.path, rpc.name == "WatchFindings" ? R"({"after": 127})" : "{}",
+             "Content-Type: application/json\r\n" +
+                 (authorization.empty() ? "" : "Authorization: " + authorization + "\r\n"));
+    if (reply.status == 200) return absl::OkStatus();
+    absl::Status status(reply.json()["code"].get<StatusCode>(), reply.body);
+    EXPECT_EQ(reply.status == 401, absl::IsUnauthenticated(status));
+    EXPECT_EQ(reply.status == 403, absl::IsPermissionDenied(status));
+    return status;
+  }
+
+  absl::Status CallAs(const Rpc& rpc, const std::string& authorization,
+                      const std::string& request = "") const {
+    if (rpc.channel == nullptr) return PostAs(rpc, authorization);
     grpc::ClientContext context;
     if (!authorization.empty()) context.AddMetadata("authorization", authorization);
     // A place past the last finding, so that the stream ends.
@@ -91,6 +110,11 @@ class AccessTest : public PipelineTest {
         for (int index = 0; index < described->method_count(); ++index) {
           const std::string& name = described->method(index)->name();
           rpcs.push_back({channel, absl::StrCat("/", service, "/", name), name});
+          std::string words;
+          for (const char c : name)
+            words +=
+                absl::ascii_isupper(c) ? std::string{'_', absl::ascii_tolower(c)} : std::string{c};
+          rpcs.push_back({nullptr, name == "Export" ? "/v1/logs" : "/v1/" + words.substr(1), name});
         }
       }
     }
@@ -134,7 +158,7 @@ TEST_F(AccessTest, EveryRpcRefusesNoCredentialsWrongOnesAndEachLesserRight) {
   AddIdentities();
   ASSERT_NO_FATAL_FAILURE(Start());
   const std::vector<Rpc> rpcs = EveryRpc();
-  ASSERT_GE(rpcs.size(), 34);
+  ASSERT_GE(rpcs.size(), 2 * 38);
   std::map<std::string, int> denials;
   for (const Rpc& rpc : rpcs) {
     SCOPED_TRACE(rpc.path);
@@ -196,6 +220,28 @@ TEST_F(AccessTest, WithoutCredentialsNothingButScoringIsOfferedBeyondLoopback) {
   EXPECT_EQ(offered("192.0.2.1") + offered("127.0.0.1"), "");
   options_.access.anonymous_scoring = true;
   EXPECT_EQ(offered("192.0.2.1") + offered("127.0.0.1"), "scorescore");
+}
+
+TEST_F(AccessTest, AVerdictNamesWhoGaveItAndAGrpcCallerCannotSpeakForAnother) {
+  AddIdentities();
+  ASSERT_NO_FATAL_FAILURE(Start());
+  const auto as = [&](const std::string& name, const std::string& call, const std::string& body) {
+    return Http("POST /v1/" + call, body, "Authorization: Bearer " + TokenOf(name) + "\r\n").json();
+  };
+  EXPECT_EQ(Dump(as("read", "get_caller", "")), R"({"name":"read","rights":["read"]})");
+  const Json id =
+      as("score", "score", R"({"events": [{"text": "pump trips"}]})")["results"][0]["id"];
+  as("feedback", "submit_feedback",
+     Dump({{"events", {{{"scoredId", id}, {"label", "c2Nhbg=="}}}}}));
+  const Json verdict = as("read", "list_alerts", "")["alerts"][0]["verdict"];
+  EXPECT_EQ(verdict["author"], "feedback");
+  EXPECT_EQ(verdict["label"], "scan");
+
+  grpc::ClientContext context;
+  RelayCredentials({.address = "127.0.0.1", .token = TokenOf("admin")}, context);
+  const Rpc rpc = Named("ListJobs");
+  EXPECT_EQ(CallRaw(*rpc.channel, rpc.path, "", context).status().code(),
+            StatusCode::kUnauthenticated);
 }
 
 TEST_F(AccessTest, FeedbackCannotStartAJobOrLoosenTheGate) {

@@ -53,6 +53,30 @@ class ServedBehaviourTest : public PipelineTest {
   Random random_{1};
 };
 
+TEST_F(ServedBehaviourTest, AFindingHasItsMeasurementsUsualRangeAndTheValuesAroundIt) {
+  ASSERT_NO_FATAL_FAILURE(Start());
+  Score(Minutes(3000, 3020));
+  TimedLog log;
+  int minute = 3020;
+  for (const char* level : {"49.5", "50.5", "90", "50.25", "50"}) {
+    log.Add(60.0 * minute++, "tank1", absl::StrCat(R"("level":)", level));
+  }
+  Score(log.Records());
+  Alerts();
+  const Json listed = Post("list_findings", {{"order", "RISKIEST_FIRST"}})["entries"][0]["finding"];
+  const Json& gauge = listed["gauge"];
+  EXPECT_EQ(gauge["field"], "level");
+  EXPECT_EQ(gauge["value"], 90);
+  EXPECT_NEAR(gauge["usualLow"], 49, 0.1);
+  EXPECT_NEAR(gauge["usualHigh"], 51, 0.1);
+  std::vector<double> values;
+  const Json context = Post("get_finding", {{"id", listed["id"]}})["events"]["context"];
+  for (const Json& event : context) values.push_back(event.value("gaugeValue", -1.0));
+  ASSERT_EQ(values.size(), 15);
+  EXPECT_THAT(std::vector(values.begin() + 10, values.end()),
+              testing::ElementsAre(49.5, 50.5, 90, 50.25, -1));
+}
+
 TEST_F(ServedBehaviourTest, SilenceReachesTheSiemWithNoEvent) {
   ASSERT_NO_FATAL_FAILURE(Start());
   Score(Minutes(3000, 3010));

@@ -47,6 +47,14 @@ inline absl::StatusOr<std::string> CallRaw(grpc::Channel& channel, const std::st
   return std::string(last.begin(), last.end());
 }
 
+struct HttpReply {
+  Json json() const { return Json::parse(body); }
+
+  int status = 0;
+  std::string head;
+  std::string body;
+};
+
 // A server with every listener but syslog's TLS, and a file of findings. Unless a test adds a
 // version of its own, every event alerts.
 class PipelineTest : public ServingTest {
@@ -56,7 +64,8 @@ class PipelineTest : public ServingTest {
   PipelineTest() {
     AddVersion(UntrainedModel(1, /*threshold=*/0));
     const Address any_port = {"127.0.0.1", 0};
-    options_.otlp_listen = options_.syslog.listen.udp = options_.syslog.listen.tcp = any_port;
+    options_.http_listen = options_.otlp_listen = options_.syslog.listen.udp =
+        options_.syslog.listen.tcp = any_port;
     options_.findings.file = dir_.Path("findings.jsonl");
     options_.access.audit_log = dir_.Path("audit.jsonl");
     options_.registry.clock = [this] { return absl::Now() + absl::Hours(hours_ahead_.load()); };
@@ -98,6 +107,24 @@ class PipelineTest : public ServingTest {
     otlp::ExportLogsServiceResponse response;
     EXPECT_TRUE(response.ParseFromString(bytes));
     return response;
+  }
+
+  // Each of `headers` ends in CRLF.
+  HttpReply Http(const std::string& target, const std::string& body = "",
+                 const std::string& headers = "") const {
+    const LoopbackSocket connection = LoopbackSocket::To(server_->http_address()->port);
+    connection.Send(absl::StrCat(target, " HTTP/1.0\r\nContent-Length: ", body.size(), "\r\n",
+                                 headers, "\r\n", body));
+    const std::string reply = connection.ReceiveAll();
+    const size_t end = reply.find("\r\n\r\n");
+    return {std::stoi(reply.substr(sizeof("HTTP/1.0"))), reply.substr(0, end),
+            reply.substr(end + 4)};
+  }
+
+  Json Post(const std::string& call, const Json& request = Json::object()) const {
+    const HttpReply reply = Http("POST /v1/" + call, Dump(request));
+    EXPECT_EQ(reply.status, 200) << reply.body;
+    return reply.json();
   }
 
   LoopbackSocket SyslogTcp(int from = 1) const {

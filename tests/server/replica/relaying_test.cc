@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "proto/replication.grpc.pb.h"
+#include "proto/triage.grpc.pb.h"
 #include "server/replica/replica_registry.h"
 #include "tests/server/replica/replica_fixture.h"
 #include "tests/support/certificates.h"
@@ -57,6 +58,26 @@ TEST_F(ReplicaTest, AnEventOfAnyServerCanBeLabelledAtAnyServerWithItsHistory) {
   withdrawal.add_ids(1);
   EXPECT_EQ(first_.Call(&v1::Admin::Stub::WithdrawFeedback, withdrawal).value().withdrawn(), 1);
   EXPECT_EQ(primary_.Metric("feedback_events{state=\"pending\"}"), 8);
+}
+
+TEST_F(ReplicaTest, ThePrimaryShowsAReplicasFindingWithItsContextWhileThatIsThere) {
+  StartPrimary();
+  StartInStep(first_);
+  const std::string event = first_.ScoreFrom("plc7").id();
+  const auto list = [](const Node& node) { return node.Call(&v1::Triage::Stub::ListFindings); };
+  ASSERT_TRUE(Eventually([&] { return list(primary_)->total() == 1; }));
+  EXPECT_THAT(list(first_), FailsWith(StatusCode::kFailedPrecondition, "primary"));
+  v1::GetFindingRequest request;
+  request.set_id(list(primary_)->entries(0).finding().id());
+  ASSERT_OK(LabelAt(first_, request.id()));
+
+  ASSERT_OK_AND_ASSIGN(auto found, primary_.Call(&v1::Triage::Stub::GetFinding, request));
+  ASSERT_EQ(found.events().context_size(), 1);
+  EXPECT_EQ(found.events().context(0).id(), event);
+  first_.Stop();
+  ASSERT_OK_AND_ASSIGN(found, primary_.Call(&v1::Triage::Stub::GetFinding, request));
+  EXPECT_EQ(found.events().context_size(), 0);
+  EXPECT_EQ(found.verdict().label(), "sabotage");
 }
 
 TEST_F(ReplicaTest, FeedbackThatCannotBeStoredSaysWhyAndWorksLater) {
