@@ -1,5 +1,5 @@
 # Not run: it follows Fluent Bit's documentation, for version 3.2 or later. Create
-# /var/lib/fluent-bit first. With 4.2.3 or later, prefer fluent-bit-otlp.yaml, which gets receipts.
+# /var/lib/fluent-bit first.
 service:
   storage.path: /var/lib/fluent-bit/storage
   storage.sync: full
@@ -19,14 +19,17 @@ pipeline:
       skip_long_lines: on
 
   outputs:
-    # The syslog listener takes lines with no header too.
-    - name: tcp
+    - name: opentelemetry
       match: "*"
       host: 127.0.0.1
-      port: 5514
-      raw_message_key: $log
+      port: 4318
+      logs_uri: /v1/logs
+      # Over gRPC, versions before 4.2.3 take a refusal for success and lose every record.
+      http2: off
+      logs_body_key: $log
       workers: 1
       retry_limit: no_limits
-      # For a server on another host, at its --syslog-tls address:
+      # For a server on another host:
       # tls: on
       # tls.ca_file: /etc/sparsecore/authority.pem
+      # header: authorization Bearer ${SPARSECORE_TOKEN}

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Holds each recipe in deploy/shippers to the settings without which its shipper loses data."""
 
+import json
 import re
 import unittest
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import yaml
 
 RECIPES = Path(__file__).resolve().parents[2] / "deploy" / "shippers"
-FLUENT_BIT = ["fluent-bit.yaml", "fluent-bit-otlp.yaml"]
+FLUENT_BIT = ["fluent-bit.yaml"]
 RSYSLOG = ["rsyslog.conf", "rsyslog-tls.conf"]
 VECTOR = ["vector.yaml", "vector-kafka.yaml"]
 SYSLOG_MESSAGE_BYTES = 128 << 10
@@ -41,10 +42,12 @@ class RecipesTest(unittest.TestCase):
                 self.assertEqual(output["retry_limit"], "no_limits")
                 self.assertNotIn("storage.total_limit_size", output)
 
-    def test_fluent_bit_uses_grpc_only_where_it_hears_a_refusal(self) -> None:
-        self.assertEqual(load("fluent-bit.yaml")["pipeline"]["outputs"][0]["name"], "tcp")
-        first_line = (RECIPES / "fluent-bit-otlp.yaml").read_text().splitlines()[0]
-        self.assertIn("4.2.3 or later", first_line)
+    def test_fluent_bit_and_vector_get_receipts_over_http(self) -> None:
+        (output,) = load("fluent-bit.yaml")["pipeline"]["outputs"]
+        self.assertEqual((output["logs_uri"], output["http2"]), ("/v1/logs", False))
+        sink = load("vector.yaml")["sinks"]["sparsecore"]
+        request = json.loads(sink["payload_prefix"] + "[]" + sink["payload_suffix"])
+        self.assertEqual(request, {"resourceLogs": [{"scopeLogs": [{"logRecords": []}]}]})
 
     def test_the_collector_keeps_its_place_and_never_gives_up(self) -> None:
         recipe = load("otel-collector.yaml")

@@ -43,6 +43,10 @@ service:
 otlp:
   enabled: true
 
+# The web page, the calls as JSON, and OTLP/HTTP.
+http:
+  enabled: false
+
 syslog:
   # Syslog has no tokens, so it is off until its senders' IPv4 networks are named, each with its
   # length: [192.0.2.0/24, 198.51.100.7/32].
@@ -94,7 +98,7 @@ backup:
 
 networkPolicy:
   enabled: true
-  # Peers, as in a NetworkPolicy, that may reach gRPC and OTLP. By default, this namespace's pods.
+  # Peers, as in a NetworkPolicy, that may reach gRPC, HTTP and OTLP. By default, this namespace's pods.
   clients:
     - podSelector: {}
   # Those that may read the metrics.

@@ -46,6 +46,9 @@ grpc: {key: listen, port: 50051, protocol: TCP}
 {{- if .Values.otlp.enabled }}
 otlp: {key: otlp-listen, port: 4317, protocol: TCP}
 {{- end }}
+{{- if .Values.http.enabled }}
+http: {key: http-listen, port: 4318, protocol: TCP}
+{{- end }}
 {{- with .Values.syslog }}
 {{- if and .allow .tls }}
 syslog-tls: {key: syslog-tls, port: 6514, protocol: TCP}

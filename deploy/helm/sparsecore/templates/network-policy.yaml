@@ -1,7 +1,7 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 {{- $listeners := include "sparsecore.listeners" . | fromYaml }}
-{{- $syslog := omit $listeners "grpc" "otlp" }}
+{{- $syslog := omit $listeners "grpc" "http" "otlp" }}
 {{- if and (hasKey (.Values.primary.config | default dict) "findings-syslog") (not $policy.egress) }}
   {{- fail "the network policy would keep findings from the SIEM; let them out in networkPolicy.egress" }}
 {{- end }}
@@ -24,7 +24,7 @@ spec:
     {{- with $policy.clients }}
     - from: {{ toJson . }}
       ports:
-        {{- range pick $listeners "grpc" "otlp" }}
+        {{- range pick $listeners "grpc" "http" "otlp" }}
         - {port: {{ .port }}}
         {{- end }}
     {{- end }}
