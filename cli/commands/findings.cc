@@ -16,7 +16,6 @@
 #include "cli/flags/filter_flags.h"
 #include "cli/output/format.h"
 #include "cli/output/report.h"
-#include "cli/output/triage_output.h"
 #include "proto/triage.grpc.pb.h"
 #include "server/alerts/event_journal.h"
 #include "server/base/text.h"

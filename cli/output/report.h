@@ -8,6 +8,7 @@
 #include "cli/output/detection_output.h"
 #include "cli/output/learning_output.h"
 #include "cli/output/model_output.h"
+#include "cli/output/triage_output.h"
 
 namespace sparsecore {
 

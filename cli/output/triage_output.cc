@@ -116,6 +116,7 @@ std::string ToText(const v1::GetFindingResponse& response) {
   if (!IsNotice(finding)) facts.push_back({"event", finding.original()});
   std::string text = absl::StrCat(Headline(finding), "\n", FormatTable("<<", facts));
   if (IsNotice(finding)) return text;
+  if (!response.has_events()) return text + "\nIts events are on a replica that does not answer.\n";
   text += ShownText("The source's events around it", response.events().context(), finding);
   if (finding.count() > 1) text += ShownText("Its alerts", response.events().alerts(), finding);
   return text;

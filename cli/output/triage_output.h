@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "cli/output/json.h"
 #include "proto/triage.pb.h"
+#include "server/base/json.h"
 
 namespace sparsecore {
 

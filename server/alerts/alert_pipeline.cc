@@ -152,7 +152,7 @@ bool AlertPipeline::Process(bool flush) {
   const bool retry = awaited || pass >= next_retry_;
   if (retry) next_retry_ = pass + std::chrono::seconds(1);
   std::erase_if(alerts, [](const Alert& alert) { return !alert.has_event; });
-  if (contexts_ && retry) contexts_->Follow(now);
+  if (contexts_) contexts_->Follow(now, /*thorough=*/retry);
   // First, so that a finding never names an alert that a crash has lost.
   Store(std::move(alerts), retry);
   std::vector<v1::Finding> due = groups_.TakeDue(now, flush);
@@ -179,7 +179,7 @@ void AlertPipeline::Store(std::vector<Alert> alerts, bool retry) {
   }
   // A context is not worth memory while the disk fails.
   const auto contexts = contexts_ ? contexts_->TakeParts() : std::vector<ContextPart>();
-  if (!retry && (failing || alerts.empty())) return;
+  if (!retry && (failing || (alerts.empty() && contexts.empty()))) return;
 
   absl::Status status = retention_.Save();
   if (status.ok()) status = shelves_[AlertStore::kLive].store.Append(contexts);

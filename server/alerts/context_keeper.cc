@@ -44,8 +44,9 @@ void ContextKeeper::Begin(const Alert& alert) {
       InContext(alert.id, alert.record, alert.snapshot, /*alert=*/true, alert.gauge);
 }
 
-void ContextKeeper::Follow(absl::Time now) {
+void ContextKeeper::Follow(absl::Time now, bool thorough) {
   for (Open& open : open_) {
+    if (!thorough && now - open.alert.time() > absl::Seconds(1)) continue;
     const ScoredBatch later =
         recent_->After(open.source, open.last_sequence, kMostAfter - open.after);
     if (later.empty()) continue;

@@ -27,8 +27,9 @@ class ContextKeeper {
   explicit ContextKeeper(std::shared_ptr<const EventRing> recent) : recent_(std::move(recent)) {}
 
   void Begin(const Alert& alert);
-  // Takes the later events that have come since the last call.
-  void Follow(absl::Time now);
+  // Takes the later events that have come since the last call. Call it often, since a busy source's
+  // soon leave memory. Unless it is `thorough`, it looks only after the latest alerts.
+  void Follow(absl::Time now, bool thorough);
   std::vector<ContextPart> TakeParts() { return std::exchange(parts_, {}); }
 
  private:

@@ -39,9 +39,10 @@ class Names {
 struct UsualNames {
   Names source_ip{
       "(src|source|client|remote|orig)(ip|ipv[46]|addr|address|ipaddress|networkaddress)?|saddr|"
+      "sip|"
       "idorigh|cip|ipaddress|rhost|addr|源ip|源地址"};
   Names destination_ip{
-      "(dst|dest|destination|server|target)(ip|ipv[46]|addr|address|ipaddress)?|daddr|idresph|sip|"
+      "(dst|dest|destination|server|target)(ip|ipv[46]|addr|address|ipaddress)?|daddr|dip|idresph|"
       "目的ip|目的地址"};
   Names source_port{"(src|source|client|remote|ip|c)port|spt|sport|idorigp|源端口"};
   Names destination_port{"(dst|dest|destination|server|target)port|dpt|dport|idrespp|目的端口"};
@@ -76,18 +77,17 @@ bool IsIpAddress(absl::string_view text) {
 void NoteField(Field field, v1::Parties& parties) {
   static const auto& names = *new UsualNames();
   const auto [name, value] = field;
+  // In a web server's log, s- stands for the server.
   if (IsIpAddress(value)) {
+    const bool is_destination = name == "s-ip" || names.destination_ip.Include(name);
     Note(value, parties.mutable_addresses(),
-         names.source_ip.Include(name)        ? parties.mutable_source_ip()
-         : names.destination_ip.Include(name) ? parties.mutable_destination_ip()
-                                              : nullptr);
-  } else if (const uint32_t port = AsPort(value); port != 0) {
-    // In a web server's log, s-port is the server's.
-    if (name == "s-port" || names.destination_port.Include(name)) {
-      if (parties.destination_port() == 0) parties.set_destination_port(port);
-    } else if (parties.source_port() == 0 && names.source_port.Include(name)) {
-      parties.set_source_port(port);
-    }
+         is_destination                  ? parties.mutable_destination_ip()
+         : names.source_ip.Include(name) ? parties.mutable_source_ip()
+                                         : nullptr);
+  } else if (name == "s-port" || names.destination_port.Include(name)) {
+    if (parties.destination_port() == 0) parties.set_destination_port(AsPort(value));
+  } else if (names.source_port.Include(name)) {
+    if (parties.source_port() == 0) parties.set_source_port(AsPort(value));
   } else if (NamesAUser(name) || absl::EndsWith(name, "user.name") || names.user.Include(name)) {
     Note(value, parties.mutable_users(), parties.mutable_user());
   } else if (names.host.Include(name)) {
@@ -98,22 +98,27 @@ void NoteField(Field field, v1::Parties& parties) {
   }
 }
 
-// As in "from 192.0.2.7 port 4242" and "to inside:192.0.2.9/502".
+// As in "from 192.0.2.7 port 4242" and "to inside:192.0.2.9/502". The last of each counts, since a
+// user name that an attacker chose comes before it.
 void NoteSentence(absl::string_view text, v1::Parties& parties) {
   static const auto& end = *new RE2(
       R"((?i)\b(from|src|to|dst) (?:[a-z]\w*:)?(\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f]*:[\da-f:]*))"
       R"((?:(?: port |[:/#])(\d+))?)",
       RE2::Latin1);
+  const bool has_source = !parties.source_ip().empty();
+  const bool has_destination = !parties.destination_ip().empty();
   re2::StringPiece rest(text.data(), text.size());
   for (std::string word, address, port; RE2::FindAndConsume(&rest, end, &word, &address, &port);) {
-    const bool is_source =
-        absl::EqualsIgnoreCase(word, "from") || absl::EqualsIgnoreCase(word, "src");
-    std::string* const ip =
-        is_source ? parties.mutable_source_ip() : parties.mutable_destination_ip();
-    if (!IsIpAddress(address) || !(ip->empty() || *ip == address)) continue;
-    Note(address, parties.mutable_addresses(), ip);
-    if (AsPort(port) == 0) continue;
-    is_source ? parties.set_source_port(AsPort(port)) : parties.set_destination_port(AsPort(port));
+    if (!IsIpAddress(address)) continue;
+    Note(address, parties.mutable_addresses());
+    if (absl::EqualsIgnoreCase(word, "from") || absl::EqualsIgnoreCase(word, "src")) {
+      if (has_source) continue;
+      parties.set_source_ip(address);
+      parties.set_source_port(AsPort(port));
+    } else if (!has_destination) {
+      parties.set_destination_ip(address);
+      parties.set_destination_port(AsPort(port));
+    }
   }
 }
 

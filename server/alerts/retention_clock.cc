@@ -39,9 +39,10 @@ absl::StatusOr<RetentionClock> RetentionClock::Open(Database& database, absl::Du
     clock.unsaved_ = absl::ZeroDuration();
   } else {
     // A store from before this clock has its latest alert to go by.
-    const auto latest = AlertStore::List(database, 1, std::nullopt);
-    clock.time_ =
-        latest.ok() && !latest->empty() ? std::min(wall, latest->front().id.time()) : wall;
+    const auto latest = AlertStore::List(database, {.limit = 1});
+    clock.time_ = latest.ok() && !latest->alerts.empty()
+                      ? std::min(wall, latest->alerts.front().id.time())
+                      : wall;
   }
   clock.time_ = std::clamp(wall, clock.time_, clock.time_ + kClockSlack);
   return clock;

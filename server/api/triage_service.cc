@@ -45,9 +45,8 @@ absl::StatusOr<v1::GetFindingResponse> TriageService::Describe(const std::string
 
   if (finding.replica().empty()) {
     SC_ASSIGN_OR_RETURN(*response.mutable_events(), admin_.journal.EventsOf(finding));
-  } else {
-    *response.mutable_events() =
-        admin_.replicas->FindEventsOf(finding.id()).value_or(v1::FindingEvents());
+  } else if (auto events = admin_.replicas->FindEventsOf(finding.id()); events.ok()) {
+    *response.mutable_events() = *std::move(events);
   }
   return response;
 }

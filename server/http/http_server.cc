@@ -272,7 +272,7 @@ class BeastServer::Connection : public std::enable_shared_from_this<Connection> 
   const std::string peer_;
   std::optional<asio::ssl::context> context_;
   std::optional<asio::ssl::stream<beast::tcp_stream&>> tls_;
-  beast::flat_buffer buffer_;
+  beast::flat_buffer buffer_{size_t{256} << 10};  // Or the head of a chunk could be of any length.
   std::optional<http::request_parser<http::string_body>> parser_;
   const HttpRoute* route_ = nullptr;  // Once the head has been read.
   HttpRequest request_;
@@ -319,7 +319,7 @@ void BeastServer::Accept(Tcp::socket socket, std::string peer) {
     const auto idlest = std::ranges::min_element(connections_, {}, [&](const auto& connection) {
       return std::pair(has_its_share && !is_its(connection), connection.lock()->active());
     });
-    idlest->lock()->Close();
+    if (const auto connection = idlest->lock()) connection->Close();
     connections_.erase(idlest);
     ++evicted_;
   }

@@ -39,7 +39,7 @@ HttpResponse OtlpReceipt(const HttpRequest& request, const OtlpExports::Response
     return {.content_type = kProtobufType, .body = receipt.SerializeAsString()};
   }
   HttpResponse response = {.content_type = "application/json"};
-  google::protobuf::util::MessageToJsonString(receipt, &response.body).IgnoreError();
+  google::protobuf::util::MessageToJsonString(receipt, &response.body);
   return response;
 }
 

@@ -69,7 +69,9 @@ absl::Status OtlpExports::ScoreInTurn(const OtlpExport& request, Intake& intake)
   if (request.is_cancelled()) return ExportCancelled();
   const size_t bytes = request.bytes.size();
   MutexLock lock(mutex_);
-  if (!line_.empty() && line_bytes_ + bytes > kMaxWaitingBytes) return TooManyExports();
+  if (line_.size() == kMaxWaiting || (!line_.empty() && line_bytes_ + bytes > kMaxWaitingBytes)) {
+    return TooManyExports();
+  }
   line_.push_back(&intake);
   line_bytes_ += bytes;
   while (line_.front() != &intake) turn_.Wait(lock);

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "engine/base/hash.h"
 #include "engine/base/status.h"
 #include "engine/events/parser/label.h"
 #include "engine/events/record.h"
+#include "server/alerts/alert.h"
 #include "server/alerts/finding_log.h"
 #include "server/alerts/scored_event.h"
 #include "server/base/wire_event.h"
@@ -23,6 +25,17 @@ uint64_t ContentHash(const Event& event) {
     fields += Combine(HashBytes(event.fields[index].name), HashBytes(event.fields[index].value));
   }
   return Combine(fields, HashBytes(event.source), event.time_micros.value_or(0));
+}
+
+uint64_t IdentityOf(absl::string_view scored_id, absl::string_view attack) {
+  return Combine(HashBytes(scored_id), HashBytes(attack));
+}
+
+// Findings outlast their alerts. One's own copy of its event will do then, though it has no
+// history. A replica may only be away, and still have the event.
+bool HasWholeOriginal(const v1::Finding& finding) {
+  return finding.replica().empty() && finding.original().size() < kMaxOriginalBytes &&
+         !absl::StrContains(finding.original(), "\uFFFD");
 }
 
 }  // namespace
@@ -67,7 +80,7 @@ absl::Status Submission::AddScored(absl::string_view id, const std::optional<std
   if (!attack) return absl::InvalidArgumentError("give it a label: an attack's name, or 'normal'");
   SC_ASSIGN_OR_RETURN(const EventId parsed, EventId::Parse(id));
   NewFeedback feedback = {.scored_id = parsed.ToString()};
-  feedback.identity = Combine(HashBytes(feedback.scored_id), HashBytes(*attack));
+  feedback.identity = IdentityOf(feedback.scored_id, *attack);
 
   // A retry must succeed even when the journal has forgotten the event since.
   SC_ASSIGN_OR_RETURN(const std::optional<uint64_t> known, store_.FindId(feedback.identity));
@@ -124,7 +137,13 @@ absl::Status Submission::AddFinding(absl::string_view id,
   }
   for (const std::string& event_id : finding->event_ids()) {
     status = AddScored(event_id, attack);
-    if (!status.ok() && !absl::IsNotFound(status)) return status;
+    if (absl::IsNotFound(status) && event_id == chief && HasWholeOriginal(*finding)) {
+      Example example = {.attack = attack.value_or("")};
+      example.record.Add(kRawLineField, finding->original());
+      status = Keep({IdentityOf(chief, example.attack), std::move(example), chief});
+    }
+    // Without that one, the finding would stay open though its feedback was taken.
+    if (!status.ok() && (!absl::IsNotFound(status) || event_id == chief)) return status;
   }
   return feedback_.size() > before ? absl::OkStatus() : status;
 }

@@ -40,6 +40,9 @@ struct KafkaConsumer::Partition {
   std::optional<absl::Time> awaited_since;
   // Each is the offset after what has come that far, and is unset until something has.
   std::optional<int64_t> taken, done, committed;
+  // Where reading began. The broker may not know it: with auto.offset.reset=latest, a quiet
+  // partition needs a commit too, or a restart would skip what was written meanwhile.
+  std::optional<int64_t> first;
 };
 
 struct KafkaConsumer::Callbacks {
@@ -173,7 +176,7 @@ void KafkaConsumer::Refill(int32_t number, Partition& partition) {
       continue;
     }
     partition.awaited_since.reset();
-    if (!partition.committed) partition.committed = next->offset;
+    if (!partition.first) partition.first = next->offset;
     if (is_end) {
       partition.taken = next->offset;  // A transaction's marker has an offset, and is no message.
       continue;
@@ -242,8 +245,9 @@ void KafkaConsumer::Commit(const KafkaOffsets& offsets) {
   for (const auto& [number, offset] : offsets) {
     const auto own = partitions_.find(number);
     if (own == partitions_.end() || own->second->queue == nullptr ||
-        own->second->committed == offset)
+        own->second->committed == offset) {
       continue;
+    }
     rd_kafka_topic_partition_list_add(list.get(), topic_.c_str(), number)->offset = offset;
   }
   if (list->cnt > 0) rd_kafka_commit(client_.get(), list.get(), /*async=*/1);
@@ -264,8 +268,9 @@ KafkaConsumer::Stats KafkaConsumer::stats() const {
   Stats stats = stats_;
   stats.partitions = partitions_.size();
   for (const auto& [number, partition] : partitions_) {
-    if (partition->committed)
-      stats.lag += std::max<int64_t>(EndOf(number) - *partition->committed, 0);
+    if (!partition->first) continue;
+    stats.lag +=
+        std::max<int64_t>(EndOf(number) - partition->committed.value_or(*partition->first), 0);
   }
   return stats;
 }

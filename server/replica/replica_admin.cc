@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -122,14 +123,13 @@ class ReplicaAdmin final : public AdminService {
                    primary_.until_away()};
     call.canceller = std::make_unique<Canceller>(
         call.away, [context = call.context.get()] { context->TryCancel(); });
-    const auto& headers = caller.client_metadata();
-    const auto token = headers.find("authorization");
-    if (token == headers.end()) return call;
+    const std::optional<absl::string_view> token = TokenOf(caller);
+    if (!token) return call;
     if (!primary_.is_private()) {
       return primary_.Explain(absl::FailedPreconditionError(
           "the token would go there unencrypted; give the replica --follow-tls-ca"));
     }
-    call.context->AddMetadata("authorization", {token->second.data(), token->second.size()});
+    call.context->AddMetadata("authorization", absl::StrCat("Bearer ", *token));
     call.as_caller = true;
     return call;
   }

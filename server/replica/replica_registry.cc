@@ -122,6 +122,7 @@ absl::StatusOr<std::optional<v1::Finding>> ReplicaRegistry::FindFinding(absl::st
 
 absl::StatusOr<v1::FindingEvents> ReplicaRegistry::FindEventsOf(absl::string_view finding_id) {
   SC_ASSIGN_OR_RETURN(const Answer answer, Ask(finding_id, /*wants_events=*/true));
+  if (!answer.has_finding_events()) return absl::NotFoundError("no replica has that finding");
   return answer.finding_events();
 }
 

@@ -74,6 +74,10 @@ void RelayCredentials(const Credentials& shown, grpc::ClientContext& call) {
     call.AddMetadata(kRelayedNameHeader, name);
 }
 
+std::optional<absl::string_view> TokenOf(const grpc::ServerContext& context) {
+  return CredentialsOf(context, /*tls=*/nullptr).token;
+}
+
 CallGuard CallGuard::RefusingChanges(const absl::Status& why) const {
   CallGuard refusing = *this;
   refusing.refusal_ = &why;

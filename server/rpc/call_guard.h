@@ -1,6 +1,8 @@
 #ifndef SPARSECORE_SERVER_RPC_CALL_GUARD_H_
 #define SPARSECORE_SERVER_RPC_CALL_GUARD_H_
 
+#include <optional>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -17,6 +19,9 @@ struct Credentials;
 
 // Has a call that this process makes to itself judged as that of whoever showed these.
 void RelayCredentials(const Credentials& shown, grpc::ClientContext& call);
+
+// The one that the caller has shown, by gRPC or by HTTP.
+std::optional<absl::string_view> TokenOf(const grpc::ServerContext& context);
 
 // Every RPC but health and reflection passes through here first. `call` is the RPC's name. A copy
 // is as good as the original. Thread-safe.

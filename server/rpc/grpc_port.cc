@@ -119,8 +119,6 @@ void GrpcPort::Drain() {
 
 void GrpcPort::Stop(absl::Time deadline) { server_->Shutdown(absl::ToChronoTime(deadline)); }
 
-namespace {
-
 // gRPC does not pass its flag on. No request starts as gzip or zlib do: in protobuf the first is no
 // tag, and the second would be field 15.
 bool IsCompressed(absl::string_view bytes) {
@@ -128,8 +126,6 @@ bool IsCompressed(absl::string_view bytes) {
          (bytes.size() > 2 && bytes[0] == 0x78 &&
           (0x7800 + static_cast<unsigned char>(bytes[1])) % 31 == 0);
 }
-
-}  // namespace
 
 absl::StatusOr<absl::string_view> RequestBytes::Take(grpc::ByteBuffer& wire, size_t max_bytes) {
   SC_ASSIGN_OR_RETURN(const absl::string_view bytes, Join(wire));

@@ -53,6 +53,9 @@ class GrpcPort {
   const std::unique_ptr<ConnectionGate> gate_;
 };
 
+// Whether a request starts as gzip or zlib do.
+bool IsCompressed(absl::string_view bytes);
+
 // A request in one piece, and decompressed. gRPC would inflate all of it before it looked at the
 // size, which lets a few megabytes take gigabytes.
 class RequestBytes {

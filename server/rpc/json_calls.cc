@@ -1,5 +1,6 @@
 #include "server/rpc/json_calls.h"
 
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <vector>
@@ -50,12 +51,18 @@ pb::util::TypeResolver* OurTypes() {
   return types;
 }
 
-absl::StatusOr<std::string> FromJson(const pb::Descriptor& type, absl::string_view json) {
+absl::StatusOr<grpc::Slice> Encoded(const pb::Descriptor& type, absl::string_view body) {
+  // The limit on bodies in memory counts them as they came, so only one is inflated at a time.
+  static auto& inflating = *new std::mutex();
+  std::unique_lock<std::mutex> turn(inflating, std::defer_lock);
+  if (IsCompressed(body)) turn.lock();
+  RequestBytes inflated;
+  SC_ASSIGN_OR_RETURN(const absl::string_view json, inflated.Inflate(body, kMaxRequestBytes));
   std::string bytes;
-  if (absl::StripAsciiWhitespace(json).empty()) return bytes;
+  if (absl::StripAsciiWhitespace(json).empty()) return grpc::Slice();
   const auto status = pb::util::JsonToBinaryString(OurTypes(), "/" + type.full_name(),
                                                    {json.data(), json.size()}, &bytes);
-  if (status.ok()) return bytes;
+  if (status.ok()) return grpc::Slice(bytes);
   constexpr size_t kMostQuoted = 300;
   return absl::InvalidArgumentError(
       absl::StrCat("the body is not a ", type.name(),
@@ -79,10 +86,7 @@ absl::StatusOr<HttpResponse> PassOn(grpc::Channel& server, const pb::MethodDescr
   // A watch would never end, so it gives what comes in this time, and its caller asks again.
   constexpr absl::Duration kWatchTime = absl::Seconds(2);
   constexpr size_t kMaxWatchBytes = size_t{4} << 20;
-  RequestBytes inflated;
-  SC_ASSIGN_OR_RETURN(const absl::string_view json,
-                      inflated.Inflate(request.body, kMaxRequestBytes));
-  SC_ASSIGN_OR_RETURN(const std::string encoded, FromJson(*method.input_type(), json));
+  SC_ASSIGN_OR_RETURN(const grpc::Slice bytes, Encoded(*method.input_type(), request.body));
 
   grpc::ClientContext context;
   RelayCredentials(CredentialsOf(request), context);
@@ -96,7 +100,6 @@ absl::StatusOr<HttpResponse> PassOn(grpc::Channel& server, const pb::MethodDescr
       Factory::Create(&server, {path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING},
                       &context));
   const std::stop_callback cancel(request.stop, [&context] { context.TryCancel(); });
-  const grpc::Slice bytes(encoded);
   stream->WriteLast(grpc::ByteBuffer(&bytes, 1), {});
 
   HttpResponse response = {.content_type =

@@ -66,8 +66,14 @@ function evidence({ finding, events }) {
         finding.original && h("code", { id: "original" }, marked(finding.original, result.reasons)),
         h("ul", { id: "reasons" }, result.reasons.map((reason) => h("li", {}, reasonText(reason)))),
         about),
-      finding.gauge && section(t("Against what is usual"), plot(finding, events.context))),
-    result.id && section(t("What this source sent before and after"), lines("context", events.context, finding)),
+      finding.gauge && section(t("Against what is usual"), plot(finding, events?.context ?? []))),
+    events ? surroundings(finding, events) : quiet(t("Its events are on a replica that does not answer.")),
+  ];
+}
+
+function surroundings(finding, events) {
+  return [
+    finding.result.id && section(t("What this source sent before and after"), lines("context", events.context, finding)),
     finding.count > 1 && section(
       finding.count > events.alerts.length && events.alerts.length > 0 ? t("{0} of its {1} alerts", events.alerts.length, number(finding.count)) : t("Its alerts"),
       lines("alerts", events.alerts, finding)),
@@ -135,7 +141,7 @@ export function findingView(main, caller, place) {
     drawTitle(found);
     drawVerdict(found);
     drawMute(found.finding);
-    drawBody({ finding: found.finding, events: events ?? { alerts: [], context: [] } });
+    drawBody({ finding: found.finding, events });
   }
 
   const back = h("a", { id: "back", href: sessionStorage.getItem("list") ?? "#findings" }, "← ", t("Findings"));

@@ -58,6 +58,20 @@ function trafficChange(traffic) {
   ];
 }
 
+function gateReport(verdict) {
+  return [comparison(verdict), h("h3", {}, t("What would change in recent traffic")), trafficChange(verdict.traffic)];
+}
+
+// To give feedback again makes it pending. What came as whole events is left to its sender.
+async function retrySetAside() {
+  for (let after = "0"; after; ) {
+    const { feedback, next } = await call("list_feedback", { state: "SET_ASIDE", limit: 1000, after });
+    const events = feedback.filter((each) => each.scoredId).map(({ scoredId, label }) => ({ scoredId, label }));
+    if (events.length > 0) await call("submit_feedback", { events });
+    after = next !== "0" && next;
+  }
+}
+
 function jobReport(job) {
   if (!job) return quiet(t("No job has run yet."));
   const tone = job.verdict?.accepted ? "normal" : isUnderWay(job) ? "open" : "attack";
@@ -67,7 +81,7 @@ function jobReport(job) {
       t("Job {0}", job.id), " · ", when(job.created), !isUnderWay(job) && [" · ", lasting(job.seconds)]),
     isUnderWay(job) && h("progress", { max: job.steps > 0 && job.steps, value: job.steps > 0 && job.step, "aria-label": t("Training") }),
     !isUnderWay(job) && h("p", { id: "job-reason", lang: "en" }, job.verdict?.reason || job.message),
-    job.verdict && [comparison(job.verdict), h("h3", {}, t("What would change in recent traffic")), trafficChange(job.verdict.traffic)],
+    job.verdict && gateReport(job.verdict),
   ];
 }
 
@@ -80,11 +94,12 @@ export function learningView(main, caller) {
   };
   const nowLive = ({ version }) => t("Version {0} is now live.", version);
 
-  const draw = keepShowing(body, ({ pending, job, live, awaiting, canRollBack }) => {
+  const draw = keepShowing(body, ({ pending, job, live, awaiting, itsVerdict, canRollBack }) => {
     const admin = caller.may("admin");
     return [
       section(t("Versions"),
         h("div", { id: "versions" }, facts([[t("Live"), live || t("None yet")], [t("Waiting for approval"), awaiting || ""]])),
+        itsVerdict && job?.version !== awaiting && [h("p", { lang: "en" }, itsVerdict.reason), gateReport(itsVerdict)],
         admin && h("p", { class: "bar" },
           awaiting > 0 && button("approve", t("Approve version {0}", awaiting), change("approve_model", { version: awaiting }, nowLive), "chief"),
           awaiting > 0 && button("reject", t("Reject it"), change("delete_model", { version: awaiting })),
@@ -96,7 +111,9 @@ export function learningView(main, caller) {
       section(t("Pending feedback"),
         admin && pending.feedback.length > 0 && !isUnderWay(job) &&
           button("learn", t("Learn it"), change("start_job", { needsApproval: true }), awaiting ? undefined : "chief"),
-        pendingFeedback(pending)),
+        pendingFeedback(pending),
+        caller.may("feedback") && pending.counts.setAside > 0 && h("p", { class: "bar" },
+          button("retry", t("Make the verdicts that were set aside pending again"), () => retrySetAside().then(refresh)))),
     ];
   });
 
@@ -107,7 +124,14 @@ export function learningView(main, caller) {
       call("list_models"),
       call("list_activations"),
     ]);
-    draw({ pending, job: jobs[0], live: models.liveVersion, awaiting: models.awaitingVersion, canRollBack: activations.at(-1)?.rollbackSequence > 0 });
+    draw({
+      pending,
+      job: jobs[0],
+      live: models.liveVersion,
+      awaiting: models.awaitingVersion,
+      itsVerdict: models.models.find((model) => model.version === models.awaitingVersion)?.verdict,
+      canRollBack: activations.at(-1)?.rollbackSequence > 0,
+    });
   }
 
   show(main, h("h1", {}, t("Learning")), body);

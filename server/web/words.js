@@ -115,6 +115,8 @@ const CHINESE = {
   "The latest job": "最近的任务",
   "Cancel the job": "取消任务",
   "Pending feedback": "待学习的反馈",
+  "Its events are on a replica that does not answer.": "其事件保存在一个没有响应的副本上。",
+  "Make the verdicts that were set aside pending again": "将已搁置的结论重新加入待学习",
   "Learn it": "开始学习",
   "Silent": "已沉默",
   "Sending": "发送中",

@@ -24,6 +24,7 @@ replica() {
   "$sparsecore" serve --config sparsecore.toml --store "$2" --findings-file "$2.jsonl" --threads 1 \
     --follow "$primary" --follow-tls-ca authority.pem --follow-token-file "$3" \
     --listen "$host:${grpc:-0}" --metrics-listen "$host:${metrics:-0}" \
+    --http-listen "$host:${http:-0}" \
     --otlp-listen "$host:${otlp:-0}" --syslog-tcp "$host:${tcp:-0}" --syslog-tls "$host:${tls:-0}" \
     2>"replica$1.log" &
   pids[$1]=$!
@@ -59,14 +60,14 @@ send_from_all() { send_from "${senders[@]/#/$net.}"; }
 replica 1 first replica.token
 first_port() { grep -F -m 1 "$1" replica1.log | grep -oP ':\K[0-9]+(?=(/metrics)?$)'; }
 grpc=$(first_port 'listening on') metrics=$(first_port 'metrics at') otlp=$(first_port 'OTLP at')
-tcp=$(first_port tcp://) tls=$(first_port tls://)
+tcp=$(first_port tcp://) tls=$(first_port tls://) http=$(first_port 'the page at')
 replica 2 second replica.token
 await is_ready 1
 await is_ready 2
 
 sed -E -e "s/192.0.2.10:/$net.10:/; s/192.0.2.1([12]) /$net.\1 /" \
   -e "s|198.51.100.0/24|127.0.0.1 $net.128/25|; s/port 9464/port $metrics/" \
-  -e "s/:50051 /:$grpc /; s/:4317 /:$otlp /; s/:5514 /:$tcp /; s/:6514 /:$tls /" \
+  -e "s/:50051 /:$grpc /; s/:4317 /:$otlp /; s/:4318 /:$http /; s/:5514 /:$tcp /; s/:6514 /:$tls /" \
   -e 's/inter 1s/& downinter 100ms/; s/^defaults/&\n    timeout check 30s/' \
   "$repository/deploy/haproxy.cfg" >haproxy.cfg
 if grep -E '192\.0\.2|198\.51' haproxy.cfg; then exit 1; fi

@@ -9,6 +9,11 @@ python=$("$here/../../scripts/python_env.sh" otlp-http \
   opentelemetry-sdk==1.29.0 opentelemetry-exporter-otlp-proto-http==1.29.0)/python
 # shellcheck source=tests/clients/common.sh
 source "$here/common.sh"
+for name in analyst replica; do openssl rand -hex 32 >$name.token; done
+cat >>sparsecore.toml <<END
+identity.analyst = { rights = ["feedback"], token-file = "analyst.token" }
+identity.replica = { rights = ["follow"], token-file = "replica.token" }
+END
 serve
 port=$(port 'the page at')
 
@@ -44,3 +49,13 @@ jq -e '.verdict.state == "open" and (.context[0].text | contains("port 40001"))'
 ask alerts --id "$(jq -r '.alerts[0].id' finding.json)" | jq -e '.[0].source == "hmi1"' >/dev/null
 [[ $(ask alerts --source hmi1 --until 2001-01-01) == "[]" ]]
 echo "ok: the command line"
+
+"$sparsecore" serve --config sparsecore.toml --store replica --findings-file replica.jsonl \
+  --follow "127.0.0.1:$(port 'listening on')" --follow-tls-ca authority.pem --follow-token-file replica.token 2>replica.log &
+await grep -qs 'listening on' replica.log
+port=$(grep -oP 'the page at \S+:\K[0-9]+' replica.log)
+feedback="{\"events\": [{\"scoredId\": \"$id\", \"label\": \"$(printf normal | base64)\"}]}"
+labels() { [[ $(post submit_feedback -H "Authorization: Bearer $(<analyst.token)" -d "$feedback") == "200 200 " ]]; }
+await labels
+ask findings --id "$id" | jq -e '.verdict | .state == "normal" and .author == "analyst"' >/dev/null
+echo "ok: a verdict through a replica keeps its author"

@@ -41,6 +41,10 @@ class PageTest(unittest.TestCase):
         self.page.click("#list tbody a")
         self.page.wait_for("#original")
 
+    def withdraw_pending(self) -> None:
+        pending = self.plant.call("list_feedback", state="PENDING")["feedback"]
+        self.plant.call("withdraw_feedback", ids=[each["id"] for each in pending])
+
     def learn_and_approve(self) -> None:
         job = len(self.plant.call("list_jobs")["jobs"]) + 1
         self.page.click("#to-learning")
@@ -86,6 +90,9 @@ class PageTest(unittest.TestCase):
             self.page.wait_for("#versions", f"Live\n{version}")
             self.assertNotEqual(self.plant.score(scans[2:]), [""])
         self.assertNotEqual(self.plant.score([self.plant.again(line)]), ["ransomware"])
+        self.page.click("#retry")
+        self.page.wait_for("#pending", "ransomware")
+        self.withdraw_pending()
 
     def test_hostile_text_in_every_field_stays_text(self) -> None:
         bad = HOSTILE.encode() + "阀门".encode("gbk")
@@ -117,8 +124,7 @@ class PageTest(unittest.TestCase):
         check("main")
         self.page.click("[id^=unmute-]")
         self.page.wait_for("main", "Nothing is muted")
-        pending = self.plant.call("list_feedback", state="PENDING")["feedback"]
-        self.plant.call("withdraw_feedback", ids=[each["id"] for each in pending])
+        self.withdraw_pending()
 
     def test_a_reader_gets_no_button_and_is_refused_at_the_api(self) -> None:
         self.page.sign_in(self.plant.url, self.plant.token("reader"))

@@ -58,6 +58,11 @@ TEST(PartiesTest, AreFoundInEachFormatAndOnlyIfTheyAreWhatTheirNamesSay) {
            "related":{"ip":["10.0.0.1","10.0.0.2","10.0.0.3"]}})"},
       {R"({"source":"tank2/FIC","src_ip":"10.0.0.256","dst_ip":"<b>","dst_port":65536,"user":"-"})",
        "{}"},
+      {"Failed password for x from 6.6.6.6 port 1 from 10.0.0.1 port 22",
+       R"({"source":{"ip":"10.0.0.1","port":22},"user":{"name":"x"},"related":{"ip":["6.6.6.6","10.0.0.1"],"user":["x"]}})"},
+      {R"({"sip":"10.0.0.1","dst":{"addr":"10.0.0.2"},"user":1001})",
+       R"({"source":{"ip":"10.0.0.1"},"destination":{"ip":"10.0.0.2"},"user":{"name":"1001"},
+           "related":{"ip":["10.0.0.1","10.0.0.2"],"user":["1001"]}})"},
       {"moved from 12:30:00 to 13:00:00", "{}"}};
   for (const auto& [line, expected] : cases)
     EXPECT_EQ(PartiesTo(line), Json::parse(expected)) << line;

@@ -63,6 +63,18 @@ TEST_F(KafkaTest, ANewGroupStartsAtTheEarliestOffsetAndARestartRepeatsNothing) {
   EXPECT_EQ(Metric("events_total"), 1);
 }
 
+TEST_F(KafkaTest, AGroupThatSkipsTheBacklogMissesNothingThatComesWhileItIsDown) {
+  SetProperties("session.timeout.ms=3000\nheartbeat.interval.ms=300\nauto.offset.reset=latest");
+  SendEvents(8);
+  ASSERT_NO_FATAL_FAILURE(Start());
+  ASSERT_TRUE(Commits(8));
+  server_.reset();
+  SendEvents(3);
+  ASSERT_NO_FATAL_FAILURE(Start());
+  ASSERT_TRUE(Commits(11));
+  EXPECT_EQ(Metric("events_total"), 3);
+}
+
 TEST_F(KafkaTest, AFullDiskPausesItAndNothingIsCommittedOrScoredTwice) {
   ASSERT_NO_FATAL_FAILURE(Start());
   disk_->room = 0;

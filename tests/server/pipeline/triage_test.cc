@@ -83,6 +83,9 @@ TEST_F(TriageTest, AContextCountsTowardsTheSizeOfTheAlertsAndGoesWithThem) {
     ScoreFrom(absl::StrCat("plc", source), "pump trips", 3);
   EXPECT_THAT(FindingOf("plc0")["events"]["context"], IsEmpty());
   EXPECT_EQ(FindingOf("plc99")["events"]["context"].size(), 3);
+  ASSERT_NO_FATAL_FAILURE((server_.reset(), Start()));
+  Label(FindingOf("plc0")["finding"]["id"], "scan");
+  EXPECT_EQ(FindingOf("plc0")["verdict"]["label"], "scan") << "from its own copy of the event";
   server_.reset();
   size_t bytes = 0;
   ASSERT_OK(Database::Open(store_, Database::Mode::kReadOnly)

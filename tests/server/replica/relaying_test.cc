@@ -76,7 +76,7 @@ TEST_F(ReplicaTest, ThePrimaryShowsAReplicasFindingWithItsContextWhileThatIsTher
   EXPECT_EQ(found.events().context(0).id(), event);
   first_.Stop();
   ASSERT_OK_AND_ASSIGN(found, primary_.Call(&v1::Triage::Stub::GetFinding, request));
-  EXPECT_EQ(found.events().context_size(), 0);
+  EXPECT_FALSE(found.has_events());
   EXPECT_EQ(found.verdict().label(), "sabotage");
 }
 
