@@ -80,7 +80,9 @@ def flat_features(batch: Batch) -> tuple[Indices, Indices, Floats]:
     )
 
 
-def score_difference(batches: Sequence[Batch], logits: Sequence[Floats], most: float = 1e-4) -> float:
+def score_difference(
+    batches: Sequence[Batch], logits: Sequence[Floats], most: float = 1e-4
+) -> float:
     """The most that a peer's score differs from ours. A race on other scores would mean nothing."""
     ours = np.array([event.logit for batch in batches for event in batch])
     theirs = np.concatenate([part.ravel() for part in logits])

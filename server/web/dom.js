@@ -59,7 +59,7 @@ export const row = (...cells) => h("tr", {}, cells.map((cell) => h("td", {}, cel
 // Leaves out the pairs that have no value.
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value || value === 0);
-  return h("dl", {}, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return h("dl", {}, given.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
 }
 
 export function select(id, choices, chosen) {

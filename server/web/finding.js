@@ -49,7 +49,7 @@ function endpoint(address, port) {
 function evidence({ finding, events }) {
   const { result, parties } = finding;
   const about = facts([
-    [t("Scored"), [when(finding.start), finding.end !== finding.start && [" – ", when(finding.end)]]],
+    [t("Scored"), [when(finding.start), Date.parse(finding.end) - Date.parse(finding.start) >= 1000 && [" – ", when(finding.end)]]],
     [t("Event time"), finding.eventTime && when(finding.eventTime)],
     [t("Events"), result.id && number(finding.count)],
     [t("Detector"), result.detector],
@@ -65,7 +65,7 @@ function evidence({ finding, events }) {
       section(t("Why"),
         finding.original && h("code", { id: "original" }, marked(finding.original, result.reasons)),
         h("ul", { id: "reasons" }, result.reasons.map((reason) => h("li", {}, reasonText(reason)))),
-        about),
+        h("div", { id: "about" }, about)),
       finding.gauge && section(t("Against what is usual"), plot(finding, events?.context ?? []))),
     events ? surroundings(finding, events) : quiet(t("Its events are on a replica that does not answer.")),
   ];

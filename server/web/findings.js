@@ -18,7 +18,7 @@ export function verdictBadge({ state }) {
 
 export function reasonText(reason) {
   const [name, text, detail] = [reason.field, reason.text, reason.detail].map(fromBytes);
-  return detail || (name === "message" ? text : `${name} = ${text}`);
+  return detail || (name === "message" ? `“${text}”` : `${name} = ${text}`);
 }
 
 function findingRow({ finding, verdict }) {

@@ -26,6 +26,7 @@ export function plot({ gauge, result }, context) {
     (value, index, all) => all.slice(0, index).every((other) => Math.abs(y(other) - y(value)) > 14));
   const chief = points.findIndex((point) => point.chief);
   const caption = t("{0}: {1}. The usual range is {2} to {3}.", nameOf(gauge), number(gauge.value), number(gauge.usualLow), number(gauge.usualHigh));
+  const isUsual = gauge.value >= gauge.usualLow && gauge.value <= gauge.usualHigh;
 
   return h("figure", {},
     svg("svg", { viewBox: `0 0 ${BOX.width} ${BOX.height}`, role: "img", "aria-labelledby": "caption" },
@@ -35,5 +36,5 @@ export function plot({ gauge, result }, context) {
       points.map((point, index) =>
         svg("circle", { cx: x(index), cy: y(point.value), r: point.chief ? 6 : 3, class: point.alert && "alert" }, svg("title", {}, number(point.value)))),
       svg("text", { x: Math.min(x(chief), BOX.right - 24), y: BOX.height - 8, "text-anchor": "middle" }, t("this alert"))),
-    h("figcaption", { id: "caption" }, caption));
+    h("figcaption", { id: "caption" }, caption, isUsual && ` ${t("So the alert has another cause.")}`));
 }

@@ -35,7 +35,7 @@ function surveyReport(survey) {
 function budgetReport(report) {
   if (!report) return quiet(t("There is no model yet."));
   return facts([
-    [t("Live version"), report.modelVersion],
+    [t("Live version"), report.modelVersion || t("None yet")],
     [t("False findings a day, at most"), report.findingsPerDay !== undefined && number(report.findingsPerDay)],
     [t("False alerts per million, allowed"), report.budget?.total !== undefined ? number(report.budget.total) : t("Not set")],
     [t("False alerts per million, expected"), number(report.scoreFalseAlerts + report.noveltyFalseAlerts)],

@@ -41,6 +41,7 @@ const CHINESE = {
   "Such events in {0}": "{0}内的同类事件",
   "Different partners in {0}": "{0}内的不同通信对象",
   "Different ports in {0}": "{0}内的不同端口",
+  "So the alert has another cause.": "因此告警另有原因。",
   "{0}: {1}. The usual range is {2} to {3}.": "{0}：{1}。通常范围为 {2} 至 {3}。",
   "this alert": "本告警",
   "alert": "告警",

@@ -28,7 +28,7 @@ class Plant:
 
     def __init__(self, binary: Path, trained: bool = True) -> None:
         self.binary, self.trained = binary, trained
-        self.clock = datetime(2025, 1, 2)
+        self.clock = datetime(2025, 1, 1)
 
     def __enter__(self) -> Self:
         self.folder = tempfile.TemporaryDirectory()
@@ -37,10 +37,21 @@ class Plant:
         flags += [f"--{name}=127.0.0.1:0" for name in ("listen", "metrics-listen", "http-listen")]
         for name, right in (("li", "admin"), ("reader", "read")):
             (work / name).write_text(self.token(name))
-            flags += [f"--identity={name}.rights={right}", f"--identity={name}.token-file={work / name}"]
+            flags += [
+                f"--identity={name}.rights={right}",
+                f"--identity={name}.token-file={work / name}",
+            ]
         if self.trained:
-            events = self.run("simulate", "--events=20000", "--attack-rate=0.05", "--exclude=ransomware")
-            self.run("train", "-", flags[0], "--steps=400", stdin=events)
+            events = self.run(
+                "simulate", "--events=20000", "--attack-rate=0.05", "--exclude=ransomware"
+            )
+            self.run(
+                "train",
+                "-",
+                flags[0],
+                "--steps=400",
+                stdin="\n".join(map(self.again, events.splitlines())),
+            )
         with (work / "log").open("w") as log:
             self.server = subprocess.Popen([self.binary, "serve", *flags], stderr=log)
         while not (found := re.search(r"page at (\S+)\n", (work / "log").read_text())):
@@ -58,19 +69,21 @@ class Plant:
         self.folder.cleanup()
 
     def run(self, *words: str, stdin: str = "") -> str:
-        return subprocess.run([self.binary, *words], input=stdin, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            [self.binary, *words], input=stdin, capture_output=True, text=True, check=True
+        ).stdout
 
     def simulate(self, *flags: str) -> list[str]:
         return self.run("simulate", "--seed=2", "--no-labels", *flags).splitlines()
 
-    def attack_lines(self, name: str) -> list[str]:
-        lines = self.simulate("--events=60", "--attack-rate=1", f"--attacks={name}")
-        return [self.again(line) for line in lines]
-
     def again(self, line: str) -> str:
-        """The same event, later than any so far."""
-        self.clock += timedelta(milliseconds=20)
-        return json.dumps(json.loads(line) | {"time": self.clock.isoformat() + "Z"})
+        """The same event, later than any so far. Its clock is slow, so that behaviour is learnt."""
+        self.clock += timedelta(seconds=10)
+        return json.dumps(
+            json.loads(line) | {"time": self.clock.isoformat() + "Z"},
+            ensure_ascii=False,
+            separators=(",", ":"),
+        )
 
     @staticmethod
     def token(name: str) -> str:
@@ -78,7 +91,9 @@ class Plant:
 
     def post(self, who: str, call: str, request: object) -> Any:
         headers = {"Authorization": f"Bearer {self.token(who)}"}
-        return DIRECT.open(urllib.request.Request(f"{self.url}/v1/{call}", json.dumps(request).encode(), headers))
+        return DIRECT.open(
+            urllib.request.Request(f"{self.url}/v1/{call}", json.dumps(request).encode(), headers)
+        )
 
     def call(self, name: str, **request: object) -> Any:
         with self.post("li", name, request) as response:
@@ -92,7 +107,9 @@ class Plant:
 
     def score(self, lines: list[str]) -> list[str]:
         """The attack that each is taken for, or nothing."""
-        results = self.call("score", events=[{"text": line} for line in lines])["results"]
+        results = self.call("score", events=[{"text": self.again(line)} for line in lines])[
+            "results"
+        ]
         return [base64.b64decode(result["attack"]).decode() for result in results]
 
     def busiest_source(self, kind: str) -> str:
@@ -107,8 +124,16 @@ class Browser:
     def __enter__(self) -> Self:
         options = webdriver.ChromeOptions()
         # Its sandbox needs rights that a container lacks. It can reach nothing but loopback.
-        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "disable-gpu", "no-proxy-server", "lang=en",
-                     "disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+        for flag in (
+            "headless",
+            "no-sandbox",
+            "disable-dev-shm-usage",
+            "disable-gpu",
+            "no-proxy-server",
+            "lang=en",
+            "disable-background-networking",
+            "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        ):
             options.add_argument(f"--{flag}")
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         options.ignore_local_proxy_environment_variables()
@@ -145,7 +170,12 @@ class Browser:
         return self.driver.execute_script(script, *arguments)
 
     def texts(self, selector: str) -> list[str]:
-        return list(self.run("return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)", selector))
+        return list(
+            self.run(
+                "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)",
+                selector,
+            )
+        )
 
     def text(self, selector: str) -> str:
         return self.texts(selector)[0]
@@ -177,7 +207,11 @@ class Browser:
 
     def errors(self) -> list[str]:
         """Of scripts and of the content security policy. A refused call is neither."""
-        return [entry["message"] for entry in self.driver.get_log("browser") if entry["source"] != "network"]
+        return [
+            entry["message"]
+            for entry in self.driver.get_log("browser")
+            if entry["source"] != "network"
+        ]
 
     def screenshot(self, name: str) -> None:
         if self.screenshots:

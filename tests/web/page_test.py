@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Triages findings of the simulated plant on the web page, in Debian's Chromium.
 
-    tests/web/page_test.py SPARSECORE [FOLDER_FOR_SCREENSHOTS]
+tests/web/page_test.py SPARSECORE [FOLDER_FOR_SCREENSHOTS]
 """
 
 import base64
@@ -34,10 +34,13 @@ class PageTest(unittest.TestCase):
     def tearDown(self) -> None:
         self.assertEqual(self.page.errors(), [])
 
-    def open_finding(self, source: str) -> None:
-        self.page.click("nav a")
+    def open_finding(self, source: str, kind: str) -> None:
+        self.page.leave()
+        self.page.driver.get(self.plant.url)
+        self.page.type("#kind", kind)
         self.page.type("#source", source, Keys.ENTER)
         self.page.wait(lambda: set(self.page.texts("#list td:nth-child(4)")) == {source})
+        self.page.wait(lambda: set(self.page.texts("#list tbody a")) == {kind})
         self.page.click("#list tbody a")
         self.page.wait_for("#original")
 
@@ -57,28 +60,31 @@ class PageTest(unittest.TestCase):
         self.page.wait_for("#notice", "is now live")
 
     def test_an_attack_is_learnt_a_false_alert_goes_quiet_and_both_are_rolled_back(self) -> None:
-        attacks = self.plant.attack_lines("ransomware")
+        attacks = self.plant.simulate("--events=60", "--attack-rate=1", "--attacks=ransomware")
         self.plant.score(attacks[:40])
         self.assertNotIn("ransomware", self.plant.score(attacks[40:50]))
         source = self.plant.busiest_source("novel")
         self.page.wait_for("#list tbody a")
         self.page.screenshot("findings")
-        self.open_finding(source)
+        self.open_finding(source, "novel")
         self.assertTrue(self.page.texts("#original mark"))
         self.assertGreater(len(self.page.texts("#context li")), 6)
-        self.page.screenshot("finding")
         self.page.type("#attack-name", "ransomware", Keys.ENTER)
         self.page.wait_for("#verdict", "“ransomware” · li")
         line = self.page.text("#original")
         self.learn_and_approve()
-        self.assertEqual(self.plant.score([self.plant.again(line)]), ["ransomware"])
+        self.assertEqual(self.plant.score([line]), ["ransomware"])
+        self.assertIn("ransomware", self.plant.score(attacks[50:]))
         self.page.click("nav a")
         self.page.wait_for("#list", "ransomware")
 
         harmless = "sshd[77]: Failed password for invalid user audit from 10.20.9.9 port {} ssh2"
-        scans = [json.dumps({"source": "scanner", "message": harmless.format(40000 + n)}) for n in range(3)]
-        self.assertNotEqual(self.plant.score(scans[:1]), [""])
-        self.open_finding("scanner")
+        scans = [
+            json.dumps({"source": "scanner", "message": harmless.format(40000 + n)})
+            for n in range(3)
+        ]
+        self.assertEqual(self.plant.score(scans[:1]), ["brute_force"])
+        self.open_finding("scanner", "brute_force")
         self.page.click("#mark-normal")
         self.page.wait_for("#verdict", "Marked as normal")
         self.learn_and_approve()
@@ -89,26 +95,52 @@ class PageTest(unittest.TestCase):
             self.page.confirm()
             self.page.wait_for("#versions", f"Live\n{version}")
             self.assertNotEqual(self.plant.score(scans[2:]), [""])
-        self.assertNotEqual(self.plant.score([self.plant.again(line)]), ["ransomware"])
+        self.assertNotEqual(self.plant.score([line]), ["ransomware"])
         self.page.click("#retry")
         self.page.wait_for("#pending", "ransomware")
         self.withdraw_pending()
 
+    def test_a_measurement_is_plotted_against_its_usual_range(self) -> None:
+        query = {"kind": "sensor_spoofing"}
+        entries = self.plant.call("list_findings", filter=query, order="RISKIEST_FIRST")["entries"]
+        finding = max(
+            (entry["finding"] for entry in entries if "gauge" in entry["finding"]),
+            key=lambda finding: finding["gauge"]["value"] - finding["gauge"]["usualHigh"],
+        )
+        gauge = finding["gauge"]
+        self.page.driver.get(f"{self.plant.url}/#/finding/{finding['id']}")
+        self.page.wait_for("figcaption", f"{gauge['field']}: {gauge['value']:.1f}. The usual range")
+        self.assertGreater(len(self.page.texts("figure circle")), 6)
+        self.assertTrue(self.page.texts("#original mark"))
+        self.page.screenshot("finding")
+
     def test_hostile_text_in_every_field_stays_text(self) -> None:
         bad = HOSTILE.encode() + "阀门".encode("gbk")
-        guess = b"sshd[1]: Failed password for invalid user " + bad + b" from 10.20.1.58 port 4 ssh2"
+        guess = (
+            b"sshd[1]: Failed password for invalid user " + bad + b" from 10.20.1.58 port 4 ssh2"
+        )
         pairs = {b"source": bad, b"message": guess, bad: bad, b"user": bad, b"host": bad}
-        fields = [{"name": base64.b64encode(name).decode(), "value": base64.b64encode(value).decode()} for name, value in pairs.items()]
+        fields = [
+            {"name": base64.b64encode(name).decode(), "value": base64.b64encode(value).decode()}
+            for name, value in pairs.items()
+        ]
         self.plant.call("score", events=[{"fields": fields}] * 3)
+        raw = {"message": base64.b64encode(guess).decode(), "source": "raw"}
+        self.plant.call("score", events=[raw])
 
         def check(selector: str) -> None:
-            self.page.wait_for(selector, SCRIPT + "‹U+202E›gnp.exe‹U+2066›")
+            # Fields are shown as JSON, which has its own escapes.
+            self.page.wait_for(selector, SCRIPT)
+            self.assertRegex(self.page.text(selector), r"(‹U\+202E›|\\u202e)gn")
             self.assertNotRegex(self.page.text("body"), "[\u202e\u2066]")
             self.assertEqual(self.page.texts("body script, body img"), [])
             self.assertIsNone(self.page.run("return window.hit"))
 
+        self.open_finding("raw", "brute_force")
+        check("#original")
+        self.page.click("nav a")
         check("#list")
-        self.page.click_on("#list tbody tr", SCRIPT)
+        self.page.click_on("#list td:nth-child(4)", SCRIPT)
         for selector in ("h1", "#original", "#context", "dl", "#mute-open"):
             check(selector)
         self.assertIn("\ufffd", self.page.text("#original"))
