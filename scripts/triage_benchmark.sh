@@ -11,7 +11,7 @@ rate=${1:-2662}
 "$root/scripts/build.sh" sparsecore sparsecore-load >&2
 PATH=$root/build:$PATH
 work=$(mktemp -d)
-trap 'jobs -pr | xargs -r kill; wait; rm -rf "$work"' EXIT
+trap 'jobs -pr | xargs -r kill 2>/dev/null; wait; rm -rf "$work"' EXIT
 cd "$work"
 
 sparsecore simulate --events 20000 --attack-rate 0.05 | sparsecore train - --store store --steps 400 >/dev/null 2>&1

@@ -44,10 +44,17 @@ std::string SnakeCase(absl::string_view name) {
   return words;
 }
 
+// With any other, protobuf does not know a Timestamp for what it is.
+constexpr char kTypePrefix[] = "type.googleapis.com";
+
+std::string UrlOf(const pb::Descriptor& type) {
+  return absl::StrCat(kTypePrefix, "/", type.full_name());
+}
+
 // It converts without building a message, which could take fifty times the request's size.
 pb::util::TypeResolver* OurTypes() {
   static pb::util::TypeResolver* const types =
-      pb::util::NewTypeResolverForDescriptorPool("", pb::DescriptorPool::generated_pool());
+      pb::util::NewTypeResolverForDescriptorPool(kTypePrefix, pb::DescriptorPool::generated_pool());
   return types;
 }
 
@@ -60,8 +67,8 @@ absl::StatusOr<grpc::Slice> Encoded(const pb::Descriptor& type, absl::string_vie
   SC_ASSIGN_OR_RETURN(const absl::string_view json, inflated.Inflate(body, kMaxRequestBytes));
   std::string bytes;
   if (absl::StripAsciiWhitespace(json).empty()) return grpc::Slice();
-  const auto status = pb::util::JsonToBinaryString(OurTypes(), "/" + type.full_name(),
-                                                   {json.data(), json.size()}, &bytes);
+  const auto status =
+      pb::util::JsonToBinaryString(OurTypes(), UrlOf(type), {json.data(), json.size()}, &bytes);
   if (status.ok()) return grpc::Slice(bytes);
   constexpr size_t kMostQuoted = 300;
   return absl::InvalidArgumentError(
@@ -75,7 +82,7 @@ absl::Status AppendJsonLine(const pb::Descriptor& type, grpc::ByteBuffer& messag
   SC_RETURN_IF_ERROR(FromGrpc(message.DumpToSingleSlice(&bytes)));
   pb::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
-  const auto status = pb::util::BinaryToJsonString(OurTypes(), "/" + type.full_name(),
+  const auto status = pb::util::BinaryToJsonString(OurTypes(), UrlOf(type),
                                                    {bytes.begin(), bytes.end()}, &lines, options);
   lines += '\n';
   return status.ok() ? absl::OkStatus() : absl::InternalError(status.message().ToString());

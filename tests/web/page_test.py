@@ -108,7 +108,7 @@ class PageTest(unittest.TestCase):
             key=lambda finding: finding["gauge"]["value"] - finding["gauge"]["usualHigh"],
         )
         gauge = finding["gauge"]
-        self.page.driver.get(f"{self.plant.url}/#/finding/{finding['id']}")
+        self.page.driver.get(f"{self.plant.url}/#finding?id={finding['id']}")
         self.page.wait_for("figcaption", f"{gauge['field']}: {gauge['value']:.1f}. The usual range")
         self.assertGreater(len(self.page.texts("figure circle")), 6)
         self.assertTrue(self.page.texts("#original mark"))

@@ -300,7 +300,9 @@ TEST_F(JournalTest, TheOldestAlertsGoFirstAndTheSizeLimitHoldsAcrossRestarts) {
     for (int index = 0; index < 60; ++index) added.insert(added.begin(), AddAlert(900));
   }
   const std::vector<std::string> kept = Listed();
-  EXPECT_NEAR(static_cast<double>(kept.size()), 100, 5);
+  // There is room for 100 such events, and the context of the last finding takes its part.
+  EXPECT_NEAR(static_cast<double>(kept.size()), 85, 5);
+  EXPECT_GT(MetricOf(*alerts_, "journal_alert_bytes"), 95'000);
   added.resize(kept.size());
   EXPECT_EQ(kept, added);
   EXPECT_LE(MetricOf(*alerts_, "journal_alert_bytes"), 100'000);

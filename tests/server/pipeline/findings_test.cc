@@ -116,7 +116,8 @@ TEST_F(FindingsTest, AFindingIsInEcsFormAndLeadsBackToItsEvent) {
   EXPECT_THAT(Dump(finding["event"]["reason"]), HasSubstr(result.attack() + ": "));
   EXPECT_EQ(finding["event"]["risk_score"].get<float>(), result.score());
   EXPECT_NEAR(finding["event"]["risk_score_norm"].get<float>(), 100 * result.score(), 0.01);
-  EXPECT_EQ(finding["rule"], Json({{"name", result.attack()}, {"version", "1"}}));
+  EXPECT_EQ(finding["rule"],
+            Json({{"name", result.attack()}, {"version", "1"}, {"description", "novelty"}}));
   EXPECT_EQ(finding["sparsecore"]["event_id"], result.id());
 }
 
