@@ -15,8 +15,9 @@ namespace {
 // A period counts back from now.
 absl::StatusOr<absl::Time> ParseMoment(const std::string& text) {
   if (absl::Duration ago; absl::ParseDuration(text, &ago) && ago != absl::InfiniteDuration() &&
-                          ago >= absl::ZeroDuration())
+                          ago >= absl::ZeroDuration()) {
     return absl::Now() - ago;
+  }
   const auto time = TryTimestamp(absl::StripAsciiWhitespace(text), DateOrder::kUnknown);
   if (time && time->has_year) return absl::FromUnixMicros(time->micros);
   return absl::InvalidArgumentError(absl::StrCat(

@@ -74,8 +74,9 @@ std::string ToText(const v1::ListAlertsResponse& response) {
                     absl::StrCat(alert.model_version()),
                     (alert.replay() ? "(replay) " : "") + ExplanationText(alert.result())});
     rows.push_back({"", "", "", "", Excerpt(RecordOf(alert.fields()))});
-    if (alert.verdict().has_time())
+    if (alert.verdict().has_time()) {
       rows.push_back({"", "", "", "", "verdict: " + VerdictText(alert.verdict())});
+    }
   }
   return FormatTable("<<>><", rows);
 }

@@ -75,8 +75,9 @@ std::string VerdictText(const v1::AnalystVerdict& verdict) {
 
 std::string ToJson(const v1::ListFindingsResponse& response) {
   Json findings = Json::array();
-  for (const auto& entry : response.entries())
+  for (const auto& entry : response.entries()) {
     findings.push_back(FindingJson(entry.finding(), entry.verdict()));
+  }
   return Dump({{"findings", findings},
                {"total", response.total()},
                {"next", response.next().empty() ? Json() : Json(response.next())}});

@@ -57,8 +57,9 @@ std::optional<absl::string_view> NetworkDetector::Explain(const DetectorInput& i
   const std::span<const float> biases = surrogate.row(EmbeddingTable::kPruned);
   logits_.assign(biases.begin(), biases.end());
   float* const sums = logits_.data();
-  for (const auto [part, slot, value] : by_slot) {
-    const float* const row = surrogate.row(slot).data();
+  for (const auto& feature : by_slot) {
+    const float value = feature.value;
+    const float* const row = surrogate.row(feature.channel).data();
 #pragma omp simd
     for (size_t column = 0; column < biases.size(); ++column) sums[column] += value * row[column];
   }

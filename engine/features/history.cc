@@ -97,10 +97,10 @@ class History::Sources {
   void Forget(FeedFilter is_gone) {
     for (Shard& shard : shards_) {
       const MutexLock lock(shard.mutex);
-      auto& index = shard.sources.index;
+      auto* const index = &shard.sources.index;
       for (RankedSources::List& rank : shard.sources.ranks) {
         size_ -= rank.remove_if([&](const SourceEntry& entry) {
-          return is_gone(entry.feed) && index.erase(entry.key) > 0;
+          return is_gone(entry.feed) && index->erase(entry.key) > 0;
         });
       }
     }

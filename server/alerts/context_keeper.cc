@@ -18,8 +18,9 @@ std::optional<float> ReadingIn(const Signals& signals, const Gauge& gauge) {
     if (rate == signals.rates.end()) return std::nullopt;
     return static_cast<float>(rate->counts[gauge.index]);
   }
-  if (signals.header.series != gauge.key || gauge.index >= signals.levels.size())
+  if (signals.header.series != gauge.key || gauge.index >= signals.levels.size()) {
     return std::nullopt;
+  }
   return signals.levels[gauge.index].previous;
 }
 
@@ -78,7 +79,8 @@ absl::Status ReadContext(const AlertStore& store, const v1::Finding& finding,
   if (finding.gauge().kind() != v1::Gauge::MEASUREMENT) return absl::OkStatus();
 
   float value = NAN;  // Of the event at hand, as the next one of its series tells it.
-  for (auto event = context.rbegin(); event != context.rend(); ++event) {
+  for (int index = context.size(); index-- > 0;) {
+    v1::ShownEvent* const event = context.Mutable(index);
     if (!event->has_gauge_value()) continue;
     if (event->id() == finding.result().id()) value = finding.gauge().value();
     const float own = std::exchange(value, event->gauge_value());

@@ -59,8 +59,9 @@ void EventRing::DropOldest() {
   TrimSetAside(chain, kMostBefore - 1);
   chain.set_aside.push_back({slot.outcome, std::string(EventIn(slot).body)});
   set_aside_bytes_ += sizeof(SetAside) + slot.size;
-  while (set_aside_bytes_ > capacity_ / 4)
+  while (set_aside_bytes_ > capacity_ / 4) {
     TrimSetAside(chains_[next_to_clear_++ % chains_.size()], 0);
+  }
 }
 
 void EventRing::TrimSetAside(Chain& chain, size_t most) {

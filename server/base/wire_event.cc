@@ -29,10 +29,12 @@ void MergeWireTime(absl::string_view encoded, google::protobuf::Timestamp& time)
   WireReader reader(encoded);
   for (WireValue part; reader.Next(part);) {
     if (!part.has_varint) continue;
-    if (part.field == Timestamp::kSecondsFieldNumber)
+    if (part.field == Timestamp::kSecondsFieldNumber) {
       time.set_seconds(static_cast<int64_t>(part.number));
-    if (part.field == Timestamp::kNanosFieldNumber)
+    }
+    if (part.field == Timestamp::kNanosFieldNumber) {
       time.set_nanos(static_cast<int32_t>(part.number));
+    }
   }
 }
 
@@ -46,8 +48,9 @@ void ToRecord(absl::string_view event, const ParserSettings& settings, Record& r
   for (WireReader reader(event); reader.Next(part);) {
     if (!part.has_bytes) continue;
     if (part.field == v1::Event::kSourceFieldNumber) source = part.bytes;
-    if (part.field == v1::Event::kTimeFieldNumber)
+    if (part.field == v1::Event::kTimeFieldNumber) {
       MergeWireTime(part.bytes, time ? *time : time.emplace());
+    }
     if (part.field == v1::Event::kMessageFieldNumber || part.field == v1::Event::kTextFieldNumber) {
       line = part.bytes;
     }

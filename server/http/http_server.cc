@@ -296,8 +296,9 @@ void BeastServer::Serve(std::map<std::string, HttpRoute> routes) {
 void BeastServer::Stop(absl::Duration patience) {
   constexpr absl::Duration kStep = absl::Milliseconds(10);
   if (stopping_.exchange(true)) return;
-  for (; answering_ > 0 && patience > absl::ZeroDuration(); patience -= kStep)
+  for (; answering_ > 0 && patience > absl::ZeroDuration(); patience -= kStep) {
     absl::SleepFor(kStep);
+  }
   abandon_.request_stop();
   io_.stop();
   if (thread_.joinable()) thread_.join();

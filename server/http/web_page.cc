@@ -1,5 +1,7 @@
 #include "server/http/web_page.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 
 namespace sparsecore {
@@ -11,11 +13,11 @@ std::map<std::string, HttpRoute> WebPageRoutes() {
                                                           {".svg", "image/svg+xml"}};
   std::map<std::string, HttpRoute> routes;
   for (const WebFile& file : WebFiles()) {
-    const HttpResponse response = {
+    HttpResponse response = {
         .content_type = types.at(file.name.substr(file.name.rfind('.'))) + "; charset=utf-8",
         .body = std::string(file.text)};
     routes[absl::StrCat("/", file.name == "index.html" ? "" : file.name)].answer =
-        [response](const HttpRequest&) { return response; };
+        [response = std::move(response)](const HttpRequest&) { return response; };
   }
   return routes;
 }

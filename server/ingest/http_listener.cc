@@ -86,8 +86,9 @@ HttpRoute HttpListener::OtlpRoute() {
     absl::Status status = access_.Admit(CredentialsOf(request), "Export", Rights::kScore).status();
     if (status.ok() && exports_.waiting() >= OtlpExports::kMaxWaiting) status = TooManyExports();
     if (!status.ok()) return OtlpError(request, status);
-    if (HasType(request, kProtobufType) || HasType(request, "application/json"))
+    if (HasType(request, kProtobufType) || HasType(request, "application/json")) {
       return std::nullopt;
+    }
     return HttpResponse{.status = 415, .body = "send application/x-protobuf or application/json\n"};
   };
   return {.answer = answer, .slow = true, .max_body_bytes = kMaxOtlpBytes, .screen = screen};

@@ -100,8 +100,9 @@ absl::Status KafkaListener::ScoreLot() {
   }
   SC_RETURN_IF_ERROR(intake.Finish());
   awaits_disk_ = intake.alerted();
-  if (awaits_disk_ && alerts_.dropped() != dropped)
+  if (awaits_disk_ && alerts_.dropped() != dropped) {
     return absl::UnavailableError("the disk has stalled");
+  }
   scored_ += intake.scored();
   rejected_ += intake.rejected();
   return absl::OkStatus();

@@ -26,8 +26,9 @@ absl::Status ScoreExport(const OtlpExport& request, Intake& intake) {
   uint64_t scored = 0;
   SC_RETURN_IF_ERROR(ForEachLogRecord(bytes, [&](auto record, absl::string_view host) {
     // Its sender will try again, and all that is scored from here on would be scored twice.
-    if (absl::Now() >= request.deadline)
+    if (absl::Now() >= request.deadline) {
       return absl::DeadlineExceededError("the deadline has passed");
+    }
     const bool new_lot = std::exchange(scored, intake.scored()) != intake.scored();
     if (new_lot && request.is_cancelled()) return ExportCancelled();
     v1::Event event;

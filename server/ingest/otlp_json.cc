@@ -18,8 +18,9 @@ google::protobuf::util::TypeResolver* OtlpTypesWithTexts() {
   OtlpRequest::descriptor()->file()->CopyTo(&file);
   for (auto& message : *file.mutable_message_type()) {
     for (auto& field : *message.mutable_field()) {
-      if (field.name() == "key" || field.name() == "string_value")
+      if (field.name() == "key" || field.name() == "string_value") {
         field.set_type(google::protobuf::FieldDescriptorProto::TYPE_STRING);
+      }
     }
   }
   auto* const pool = new google::protobuf::DescriptorPool();
@@ -31,13 +32,13 @@ google::protobuf::util::TypeResolver* OtlpTypesWithTexts() {
 
 absl::StatusOr<std::string> OtlpFromJson(absl::string_view json) {
   constexpr size_t kMostQuoted = 300;
-  static google::protobuf::util::TypeResolver* const types = OtlpTypesWithTexts();
+  static google::protobuf::util::TypeResolver* const kTypes = OtlpTypesWithTexts();
   google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields =
-      true;  // As OTLP asks, and our copy lacks those that we don't read.
+  // As OTLP asks, and our copy lacks those that we don't read.
+  options.ignore_unknown_fields = true;
   std::string bytes;
   const auto status = google::protobuf::util::JsonToBinaryString(
-      types, "/" + OtlpRequest::descriptor()->full_name(), {json.data(), json.size()}, &bytes,
+      kTypes, "/" + OtlpRequest::descriptor()->full_name(), {json.data(), json.size()}, &bytes,
       options);
   if (status.ok()) return bytes;
   return absl::InvalidArgumentError(

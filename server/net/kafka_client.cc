@@ -81,7 +81,7 @@ void LogForKafka(const rd_kafka_t* /*client*/, int level, const char* facility, 
 absl::StatusOr<KafkaProperties> ParseKafkaProperties(absl::string_view text) {
   KafkaProperties properties;
   int number = 0;
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+  for (absl::string_view line : absl::StrSplit(text, absl::StrContains(text, '\n') ? '\n' : '\r')) {
     ++number;
     line = absl::StripAsciiWhitespace(line);
     if (line.empty() || line[0] == '#' || line[0] == '!') continue;

@@ -70,8 +70,9 @@ void RelayCredentials(const Credentials& shown, grpc::ClientContext& call) {
   call.AddMetadata(kRelayKeyHeader, RelayKey());
   call.AddMetadata(kRelayedAddressHeader, shown.address);
   if (shown.token) call.AddMetadata(kRelayedTokenHeader, std::string(*shown.token));
-  for (const std::string& name : shown.certificate_names)
+  for (const std::string& name : shown.certificate_names) {
     call.AddMetadata(kRelayedNameHeader, name);
+  }
 }
 
 std::optional<absl::string_view> TokenOf(const grpc::ServerContext& context) {

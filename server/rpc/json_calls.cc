@@ -53,9 +53,9 @@ std::string UrlOf(const pb::Descriptor& type) {
 
 // It converts without building a message, which could take fifty times the request's size.
 pb::util::TypeResolver* OurTypes() {
-  static pb::util::TypeResolver* const types =
+  static pb::util::TypeResolver* const kTypes =
       pb::util::NewTypeResolverForDescriptorPool(kTypePrefix, pb::DescriptorPool::generated_pool());
-  return types;
+  return kTypes;
 }
 
 absl::StatusOr<grpc::Slice> Encoded(const pb::Descriptor& type, absl::string_view body) {

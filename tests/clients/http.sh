@@ -14,6 +14,7 @@ cat >>sparsecore.toml <<END
 identity.analyst = { rights = ["feedback"], token-file = "analyst.token" }
 identity.replica = { rights = ["follow"], token-file = "replica.token" }
 END
+# shellcheck disable=SC2119 # It needs no further flag.
 serve
 port=$(port 'the page at')
 

@@ -108,8 +108,9 @@ TEST(WireRequestTest, ReadsDamagedRequestsAsProtobufDoes) {
       if (!event.source().empty()) want.Add("source", event.source());
       if (event.has_time()) want.set_time_micros(absl::ToUnixMicros(FromTimestamp(event.time())));
       for (const auto& field : event.fields()) want.Add(field.name(), field.value());
-      if (event.line_case() != v1::Event::LINE_NOT_SET)
+      if (event.line_case() != v1::Event::LINE_NOT_SET) {
         want.Add("message", event.message() + event.text());
+      }
       Record got;
       ToRecord(request.events[index++], {}, got);
       ASSERT_TRUE(got == want) << trial;

@@ -35,8 +35,9 @@ Int8Matrices RoundWideMatrices(const Weights& weights, const Kernels& kernels) {
   constexpr size_t kLeastInputs = 512;
   Int8Matrices rounded(weights.matrices.size());
   for (size_t i = 0; i < rounded.size() && kernels.int8_product != nullptr; ++i) {
-    if (weights.matrices[i].inputs >= kLeastInputs)
+    if (weights.matrices[i].inputs >= kLeastInputs) {
       rounded[i] = Int8Matrix::From(weights.matrices[i]);
+    }
   }
   return rounded;
 }

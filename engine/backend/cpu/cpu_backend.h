@@ -29,8 +29,7 @@ std::optional<Weights> ScheduleKernels(const Weights& weights, const KernelCosts
 
 enum class Precision : uint8_t {
   // Wide matrices are multiplied in 8-bit integers, if the processor is good at that. In narrow
-  // ones
-  // the rounding would take as long as it saves.
+  // ones the rounding would take as long as it saves.
   kFastest,
   kFloat,  // For a reference that a card is held against.
 };

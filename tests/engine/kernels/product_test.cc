@@ -105,8 +105,9 @@ TEST_P(Int8ProductTest, AnOverflowStaysOneAndTouchesNoOtherColumn) {
     in.view()[7][3] = bad;
     TestPanel got(2 * kBlockHeight, 20);
     Multiply(FastKernels(), matrix_, in, Epilogue::kRelu, got);
-    for (size_t i = 0; const float value : got.values())
+    for (size_t i = 0; const float value : got.values()) {
       EXPECT_EQ(std::isnan(value), i++ % 20 == 3);
+    }
   }
 }
 

@@ -64,8 +64,9 @@ TEST(PartiesTest, AreFoundInEachFormatAndOnlyIfTheyAreWhatTheirNamesSay) {
        R"({"source":{"ip":"10.0.0.1"},"destination":{"ip":"10.0.0.2"},"user":{"name":"1001"},
            "related":{"ip":["10.0.0.1","10.0.0.2"],"user":["1001"]}})"},
       {"moved from 12:30:00 to 13:00:00", "{}"}};
-  for (const auto& [line, expected] : cases)
+  for (const auto& [line, expected] : cases) {
     EXPECT_EQ(PartiesTo(line), Json::parse(expected)) << line;
+  }
 
   ParserSettings settings;
   settings.source_field = "src_ip";
@@ -78,8 +79,9 @@ TEST(EventRingTest, GivesASourcesNeighbouringEventsHoweverSeldomItSends) {
   std::map<uint64_t, std::vector<uint64_t>> sent;
   const auto sequences = [](const ScoredBatch& batch) {
     std::vector<uint64_t> all(batch.size());
-    for (size_t index = 0; index < batch.size(); ++index)
+    for (size_t index = 0; index < batch.size(); ++index) {
       all[index] = batch[index].outcome.id.sequence;
+    }
     return all;
   };
   for (uint64_t sequence = 0; sequence < 20'000; ++sequence) {

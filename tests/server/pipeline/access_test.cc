@@ -111,9 +111,10 @@ class AccessTest : public PipelineTest {
           const std::string& name = described->method(index)->name();
           rpcs.push_back({channel, absl::StrCat("/", service, "/", name), name});
           std::string words;
-          for (const char c : name)
+          for (const char c : name) {
             words +=
                 absl::ascii_isupper(c) ? std::string{'_', absl::ascii_tolower(c)} : std::string{c};
+          }
           rpcs.push_back({nullptr, name == "Export" ? "/v1/logs" : "/v1/" + words.substr(1), name});
         }
       }

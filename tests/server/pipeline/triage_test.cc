@@ -79,8 +79,9 @@ TEST_F(TriageTest, AFindingKeepsItsSourcesEventsAroundItThroughARestart) {
 TEST_F(TriageTest, AContextCountsTowardsTheSizeOfTheAlertsAndGoesWithThem) {
   options_.alerts.megabytes = 0.02;
   ASSERT_NO_FATAL_FAILURE(Start());
-  for (int source = 0; source < 100; ++source)
+  for (int source = 0; source < 100; ++source) {
     ScoreFrom(absl::StrCat("plc", source), "pump trips", 3);
+  }
   EXPECT_THAT(FindingOf("plc0")["events"]["context"], IsEmpty());
   EXPECT_EQ(FindingOf("plc99")["events"]["context"].size(), 3);
   ASSERT_NO_FATAL_FAILURE((server_.reset(), Start()));
