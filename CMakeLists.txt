@@ -5,6 +5,7 @@ option(SPARSECORE_WERROR "Treat compiler warnings as errors" OFF)
 option(SPARSECORE_SERVER "Build the programs, not only the engine and the trainer" ON)
 option(SPARSECORE_TESTS "Build the tests and the benchmarks" ON)
 option(SPARSECORE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+option(SPARSECORE_ASCEND_KERNEL "Compile the gather kernel with the toolkit in SPARSECORE_CANN_DIR" OFF)
 set(SPARSECORE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 set(SPARSECORE_CANN_DIR "" CACHE PATH "A CANN toolkit whose headers our declarations must match")
 

@@ -16,7 +16,8 @@ add_executable(sparsecore
   eval/print_findings.cc main.cc
   output/alert_output.cc output/backup_output.cc output/detection_output.cc
   output/evaluation_output.cc output/json.cc output/learning_output.cc output/model_output.cc
-  output/score_output.cc output/triage_output.cc selftest/measurements.cc selftest/subject.cc)
+  output/score_output.cc output/triage_output.cc selftest/measurements.cc selftest/speed.cc
+  selftest/subject.cc)
 target_link_libraries(sparsecore PRIVATE
   sparsecore_cli sparsecore_simulator fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 

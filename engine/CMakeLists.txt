@@ -26,7 +26,9 @@ endif()
 
 sparsecore_library(sparsecore_engine
   SOURCES
+    backend/auto_backend.cc
     backend/cpu/cpu_backend.cc
+    backend/made_up.cc
     detect/behaviour/behaviour_detector.cc
     detect/behaviour/first_seen.cc
     detect/behaviour/judgement.cc

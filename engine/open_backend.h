@@ -9,8 +9,10 @@
 
 namespace sparsecore {
 
-// `name` is "cpu", "ascend", or "auto" for an Ascend card if one works and else the CPU.
-absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(absl::string_view name);
+// `name` is "cpu", "ascend", or "auto" for whichever runs each model faster. For the rest, see
+// ascend::Options.
+absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(absl::string_view name,
+                                                     bool capture_graphs = false);
 
 // Releases any vendor's libraries. Call it once every back end is gone, before main() returns.
 void ShutDownBackends();

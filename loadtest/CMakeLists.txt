@@ -5,6 +5,7 @@ endif()
 
 find_package(benchmark REQUIRED)
 add_executable(sparsecore-bench
+  benchmarks/ascend_host.cc
   benchmarks/main.cc
   benchmarks/peak.cc
   benchmarks/product.cc

@@ -27,12 +27,12 @@ for preset in "${presets[@]}"; do
   case $preset in
     asan)
       run asan . engine_test events_test store_test alerts_test
-      run asan 'WorkQueue|OddShapes|LongEvents' ascend_test
+      run asan 'WorkQueue|OddShapes|LongEvents|StepsFollow' ascend_test
       ;;
     tsan)
       run tsan . alerts_test serving_test learning_test replica_test delivery_test
       run tsan Thread engine_test # Those that use threads say so in their names.
-      run tsan 'WorkQueue|CallersShareCards|SwapsUnderLoad' ascend_test
+      run tsan 'WorkQueue|CallersShareCards|SwapsUnderLoad|InOtherThreads' ascend_test
       ;;
     *)
       echo "There is no sanitizer '$preset'; name asan or tsan" >&2

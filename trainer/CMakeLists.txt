@@ -37,6 +37,7 @@ sparsecore_library(sparsecore_trainer
     recipe.cc
     sparsify/pruning.cc
     sparsify/schedule.cc
+    step/device_steps.cc
     step/network.cc
     step/optimiser.cc
     step/training_step.cc

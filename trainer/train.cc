@@ -155,7 +155,8 @@ class TrainingRun {
                           const ProgressCallback& report) {
     malloc_trim(0);  // The fitting before has left much behind, and the peak of memory comes now.
     Optimiser optimiser(FastKernels(), model_.weights, recipe_.moments());
-    TrainingStep step(recipe_.StepFor(options_.defence), random_.Next(), pool_, &disguises);
+    TrainingStep step(recipe_.StepFor(options_.defence), random_.Next(), pool_, &disguises,
+                      options_.offload);
     Curriculum curriculum(split_.training, model_, forests, random_.Next());
     // Checked after every stage, so kept to a fraction of a stage's cost.
     const size_t probe_size = std::min<size_t>(stages_.steps_per_stage() * recipe_.batch, 4096);
@@ -176,6 +177,7 @@ class TrainingRun {
         progress.loss += (loss - progress.loss) / std::min(++progress.step, int64_t{50});
         if (report && !report(progress)) return absl::CancelledError("training was cancelled");
       }
+      step.CatchUp(optimiser, model_);
       EndStage(optimiser);
       if (stages_.just_took_shape()) curriculum.ChooseTeachers(model_, split_.validation, pool_);
       if (stages_.just_settled()) curriculum.AlignThresholds(model_, split_.validation, pool_);

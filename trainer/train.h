@@ -29,6 +29,7 @@ struct TrainOptions {
   int64_t steps = 0;  // 0 picks a number from the preset and the amount of data.
   AlertBudget budget;
   Defence defence = Defence::kPadding;
+  Offload offload;  // On a card, a seed does not repeat exactly.
 };
 
 // Fewer say too little about what is normal, when there is nothing else to go by.

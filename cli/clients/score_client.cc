@@ -109,8 +109,8 @@ absl::StatusOr<std::unique_ptr<ScoreClient>> ScoreClient::ForStore(const std::st
   SC_ASSIGN_OR_RETURN(auto opened,
                       StoreAndRegistry::Open(
                           {.store = store, .mode = Database::Mode::kReadOnly, .backend = backend}));
-  NoteBackend(backend, opened.registry->backend());
   SC_RETURN_IF_ERROR(opened.registry->LoadLive());
+  NoteBackend(backend, opened.registry->backend());
   return std::make_unique<StoreScoreClient>(std::move(opened));
 }
 

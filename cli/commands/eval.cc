@@ -97,8 +97,8 @@ absl::Status RunEval(const EvalFlags& flags) {
     return absl::InvalidArgumentError("the report would overwrite the events; give another path");
   }
   SC_ASSIGN_OR_RETURN(const auto store, StoreAndRegistry::Open(flags.registry));
-  NoteBackend(flags.registry.backend, store.registry->backend());
   SC_RETURN_IF_ERROR(store.registry->LoadLive());
+  NoteBackend(flags.registry.backend, store.registry->backend());
   const std::shared_ptr<const LoadedVersion> live = store.registry->live().Pin();
   const Model& model = live->model();
   SC_ASSIGN_OR_RETURN(auto reader, flags.input.Open(model.parser));

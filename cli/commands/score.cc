@@ -139,8 +139,8 @@ absl::Status RunScoreFindings(const ScoreFlags& flags) {
   SC_ASSIGN_OR_RETURN(const auto store, StoreAndRegistry::Open({.store = flags.target.store,
                                                                 .mode = Database::Mode::kReadOnly,
                                                                 .backend = flags.backend}));
-  NoteBackend(flags.backend, store.registry->backend());
   SC_RETURN_IF_ERROR(store.registry->LoadLive());
+  NoteBackend(flags.backend, store.registry->backend());
   const std::shared_ptr<const LoadedVersion> live = store.registry->live().Pin();
   SC_ASSIGN_OR_RETURN(const auto reader, flags.input.Open(live->model().parser));
   const absl::Time started = absl::Now();

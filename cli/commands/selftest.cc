@@ -17,6 +17,7 @@
 #include "cli/output/format.h"
 #include "cli/output/json.h"
 #include "cli/selftest/measurements.h"
+#include "cli/selftest/speed.h"
 #include "cli/selftest/subject.h"
 #include "engine/backend/ascend/ascend_backend.h"
 #include "engine/backend/ascend/model/dense_model.h"
@@ -25,13 +26,17 @@
 #include "engine/base/status.h"
 #include "engine/events/files/record_reader.h"
 #include "engine/open_backend.h"
+#include "server/models/version_info.h"
 #include "server/server.h"
+#include "trainer/step/device_steps.h"
 
 namespace sparsecore {
 namespace {
 
 struct SelfTestFlags {
   std::string backend = "ascend";
+  bool capture_graphs = false;
+  std::vector<Preset> presets = {Preset::kCompact, Preset::kLarge};
   std::string store;
   InputFile input;
   double rate = 2662;
@@ -89,6 +94,8 @@ class SelfTest {
         ReadTrialRecords({subject->input(), flags_.input.format}, subject->model()->parser));
     DescribeSubject(subject->model()->weights);
     if (on_cards) FailIf("model", CheckModel(*subject, records));
+    if (on_cards) FailIf("training", CheckTraining());
+    if (on_cards) FailIf("speed", CompareSpeeds());
     FailIf("latency", CheckLatency(subject->store(), records));
     return absl::OkStatus();
   }
@@ -117,7 +124,7 @@ class SelfTest {
     for (const auto& [name, passed, detail] : checks_) {
       checks.push_back({passed ? "pass" : "FAIL", name, detail});
     }
-    return absl::StrCat(FormatTable("<<", facts), "\n", FormatTable("<<<", checks));
+    return absl::StrCat(FormatTable("<<", facts), "\n", FormatTable("<<<", checks), SpeedTable());
   }
 
  private:
@@ -137,14 +144,66 @@ class SelfTest {
     FailIf("CANN", inspection.status());
     if (!inspection.ok()) return false;
     facts_["cards"] = absl::StrCat(inspection->cards.size(), " x ", inspection->cann);
+    bool can_score = true;
     for (size_t card = 0; card < inspection->cards.size(); ++card) {
-      for (const auto& [name, status, difference] : inspection->cards[card]) {
-        checks_.push_back({absl::StrCat("card ", card, ": ", name), status.ok(),
-                           status.ok() ? absl::StrFormat("differs by %.2g at most", difference)
-                                       : std::string(status.message())});
+      for (const ascend::OperatorCheck& check : inspection->cards[card]) {
+        checks_.push_back(
+            {absl::StrCat("card ", card, ": ", check.name), check.status.ok() || check.absent(),
+             check.status.ok()
+                 ? absl::StrFormat("differs by %.2g at most", check.difference)
+                 : absl::StrCat(check.optional() ? "not used: " : "", check.status.message())});
+        can_score &= check.status.ok() || check.optional();
       }
     }
-    return failures() == 0;
+    return can_score;
+  }
+
+  absl::StatusOr<std::unique_ptr<Backend>> OpenCards() const {
+    return OpenBackend(flags_.backend, flags_.capture_graphs);
+  }
+
+  // Idle cards take turns.
+  absl::Status CheckTraining() {
+    SC_ASSIGN_OR_RETURN(const auto cards, OpenCards());
+    double largest = 0;
+    for (size_t left = cards->devices()->states().size(); left > 0; --left) {
+      SC_ASSIGN_OR_RETURN(auto device, cards->devices()->OpenTrainer());
+      SC_ASSIGN_OR_RETURN(const double error, DeviceSteps(std::move(device)).Check());
+      largest = std::max(largest, error);
+    }
+    checks_.push_back(
+        {"training", true,
+         absl::StrFormat("a few steps differ from the CPU's by %.2g%% at most", 100 * largest)});
+    return absl::OkStatus();
+  }
+
+  absl::Status CompareSpeeds() {
+    SC_ASSIGN_OR_RETURN(const auto cards, OpenCards());
+    const std::unique_ptr<Backend> cpu = CreateCpuBackend();
+    for (const Preset preset : flags_.presets) {
+      Note(absl::StrCat("timing the ", Name(preset), " network"));
+      for (const auto& [name, backend] : {std::pair("card", cards.get()), {"cpu", cpu.get()}}) {
+        SC_ASSIGN_OR_RETURN(const NetworkSpeed speed,
+                            TimeNetwork(*backend, preset, absl::Seconds(flags_.seconds) / 4));
+        figures_["speeds"].push_back({{"preset", std::string(Name(preset))},
+                                      {"on", name},
+                                      {"batch", speed.batch},
+                                      {"events_per_second", speed.events_per_second},
+                                      {"p99_ms", absl::ToDoubleMilliseconds(speed.p99)}});
+      }
+    }
+    return CheckCardsDidTheWork(*cards);
+  }
+
+  std::string SpeedTable() const {
+    if (!figures_.contains("speeds")) return "";
+    TableRows rows = {{"network", "on", "batch", "events a second", "p99 ms"}};
+    for (const Json& speed : figures_["speeds"]) {
+      rows.push_back({speed["preset"], speed["on"], speed["batch"].dump(),
+                      WithCommas(speed["events_per_second"].get<int64_t>()),
+                      absl::StrFormat("%.2f", speed["p99_ms"].get<double>())});
+    }
+    return "\n" + FormatTable("<<>>>", rows);
   }
 
   void DescribeSubject(const Weights& weights) {
@@ -161,7 +220,7 @@ class SelfTest {
     constexpr double kLeastShare = 0.999;
     Note(absl::StrCat("comparing ", Counted(std::ssize(records), "event"), " with the CPU"));
     const std::unique_ptr<Backend> cpu = CreateCpuBackend(Precision::kFloat);
-    SC_ASSIGN_OR_RETURN(const auto cards, OpenBackend(flags_.backend));
+    SC_ASSIGN_OR_RETURN(const auto cards, OpenCards());
     SC_ASSIGN_OR_RETURN(const auto on_cpu, cpu->Load(subject.model()));
     SC_ASSIGN_OR_RETURN(const auto on_cards, cards->Load(subject.model()));
     SC_ASSIGN_OR_RETURN(const Agreement found,
@@ -199,6 +258,7 @@ class SelfTest {
     ServerOptions options;
     options.registry.store = store;
     options.registry.backend = flags_.backend;
+    options.registry.capture_graphs = flags_.capture_graphs;
     options.listen.port = options.metrics_listen.port = 0;
     SC_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
     SC_ASSIGN_OR_RETURN(const CallTiming timing, TimeCalls(server->address(), records, flags_.rate,
@@ -235,11 +295,16 @@ absl::Status RunSelfTest(const SelfTestFlags& flags) {
 
 void AddSelfTestCommand(Command program) {
   Command command = program.Add(
-      "selftest", "Compare a card's operators and a whole model with the CPU, and time it",
+      "selftest", "Compare a card's operators, scoring and training with the CPU, and time both",
       "sparsecore selftest --backend ascend --store models --input february.csv");
   SelfTestFlags& flags = command.Runs(RunSelfTest);
   command.Choice<std::string>("--backend", flags.backend, {{"ascend", "ascend"}, {"cpu", "cpu"}},
                               "What to test; the CPU is only timed");
+  AddCaptureFlag(command, flags.capture_graphs);
+  command.Choice<std::vector<Preset>>(
+      "--presets", flags.presets,
+      {{"both", flags.presets}, {"compact", {Preset::kCompact}}, {"large", {Preset::kLarge}}},
+      "Which to time on a card and on the CPU");
   command.Text("--store", "DIR", flags.store,
                "Try its live model. Default: one trained on simulated events");
   command.Text("--input", "FILE", flags.input.path, "Events to score. Default: simulated ones");

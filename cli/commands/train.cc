@@ -24,6 +24,7 @@
 #include "engine/detect/behaviour/judgement.h"
 #include "engine/events/survey/label_choice.h"
 #include "engine/model/model_codec.h"
+#include "engine/open_backend.h"
 #include "server/models/version_info.h"
 #include "server/store/feedback_store.h"
 #include "server/store/model_store.h"
@@ -38,6 +39,7 @@ struct TrainFlags {
   std::string store;
   DatasetOptions dataset;
   TrainOptions training;
+  std::string backend = "cpu";
   bool json = false;
 };
 
@@ -133,7 +135,16 @@ bool KnowsAttacks(Database& database) {
   return live.ok() && store.GetVersion(live->version()).value_or(v1::ModelVersion()).supervised();
 }
 
+Offload OffloadTo(const Backend& backend) {
+  if (backend.devices() != nullptr) Note("training on " + backend.Describe());
+  return {
+      backend.devices(), [](const absl::Status& why) {
+        Note(absl::StrCat("warning: training goes on with the CPU, not a card: ", why.message()));
+      }};
+}
+
 absl::Status RunTrain(const TrainFlags& flags) {
+  SC_ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, OpenBackend(flags.backend));
   // Trouble with the store should show before the training, not after it. A new store is let go
   // again, so that an interrupted training leaves nothing behind.
   SC_ASSIGN_OR_RETURN(auto database, Database::Open(flags.store, Database::Mode::kCreate));
@@ -149,6 +160,7 @@ absl::Status RunTrain(const TrainFlags& flags) {
   SC_RETURN_IF_ERROR(CheckBudget(budget));
   TrainOptions options = flags.training;
   options.budget = FromProto(budget);
+  options.offload = OffloadTo(*backend);
 
   const absl::Time started = absl::Now();
   SC_ASSIGN_OR_RETURN(Trained trained, TrainOnFiles(flags, options, expects_labels));
@@ -203,7 +215,9 @@ void AddTrainCommand(Command program) {
   command.Choice("--schedule", training.schedule,
                  {Named(Schedule::kCubic), Named(Schedule::kLinear)}, "How sparsity rises");
   command.Number("--seed", training.seed, uint64_t{0}, std::numeric_limits<uint64_t>::max(),
-                 "The same seed gives the same model");
+                 "The same seed gives the same model, on the CPU");
+  command.Choice<std::string>("--backend", flags.backend, {{"cpu", "cpu"}, {"ascend", "ascend"}},
+                              "What trains the network");
   command.Number("--threads", training.threads, 1, 1024, "Default: every core");
   command.Number("--steps", training.steps, int64_t{1}, int64_t{1'000'000'000},
                  "Default: chosen from the amount of data");

@@ -147,6 +147,11 @@ void AddBackendFlag(Command& command, std::string& backend) {
   command.Text("--backend", "NAME", backend, "What runs the model: cpu, ascend or auto");
 }
 
+void AddCaptureFlag(Command& command, bool& capture_graphs) {
+  command.Switch("--capture-graphs", capture_graphs,
+                 "On a card, launch each batch as one graph. Experimental in CANN");
+}
+
 void AddJsonFlag(Command& command, bool& json) {
   command.Switch("--json", json, "Print JSON on a terminal too");
 }

@@ -70,6 +70,7 @@ void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOpt
 void AddStoreFlag(Command& command, std::string& store);
 void AddTargetFlags(Command& command, StoreOrServer& target);
 void AddBackendFlag(Command& command, std::string& backend);
+void AddCaptureFlag(Command& command, bool& capture_graphs);
 void AddJsonFlag(Command& command, bool& json);
 // Sets only the limits that are given.
 void AddGateFlags(Command& command, v1::GateLimits& limits);

@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "engine/backend/device_trainer.h"
 #include "engine/model/model.h"
 #include "engine/tensor/triplet_tensor.h"
 
@@ -26,13 +27,15 @@ struct DeviceState {
   uint64_t faults = 0;   // Times that it went out of service.
   uint64_t retries = 0;  // Attempts to bring it back.
   size_t model_bytes = 0;
+  uint64_t training_steps = 0;
+  std::string gather;  // For people: what gathers its embedding rows, and why.
 };
 
 // Events that the CPU scored in a card's place, by cause.
 struct CpuFallbacks {
   uint64_t device = 0;    // The card failed, or none was in service.
   uint64_t overflow = 0;  // The arithmetic left the range of fp16.
-  uint64_t size = 0;      // The event had more live features than a batch has room for.
+  uint64_t size = 0;      // Its tile had more features than a batch has room for.
 
   uint64_t total() const { return device + overflow + size; }
 };
@@ -51,6 +54,9 @@ class Devices {
   // fails again or comes back. Calls come one at a time. It replaces the earlier watcher, which
   // is not called again; null only does that.
   virtual void Watch(Watcher watcher) = 0;
+
+  // On the least busy card. It must not outlive the back end.
+  virtual absl::StatusOr<std::unique_ptr<DeviceTrainer>> OpenTrainer() = 0;
 };
 
 // A model made ready to run on one back end. Immutable and thread-safe.
@@ -63,6 +69,9 @@ class LoadedModel {
 
   // Writes one logit for each event of `batch`.
   virtual absl::Status Run(const TripletTensor& batch, std::span<float> logits) const = 0;
+
+  // How many events it would like at once, from all callers together. 0 if it does not mind.
+  virtual int full_batch() const { return 0; }
 
  private:
   std::shared_ptr<const Model> model_;

@@ -1,9 +1,11 @@
 #ifndef SPARSECORE_ENGINE_KERNELS_KERNELS_H_
 #define SPARSECORE_ENGINE_KERNELS_KERNELS_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "engine/tensor/block_matrix.h"
 #include "engine/tensor/embedding_table.h"
@@ -49,6 +51,16 @@ struct AdamStep {
   float epsilon = 0;
   float shrink = 1;  // Multiplies the weights: decoupled weight decay.
 };
+
+// Adam's mean and variance in the room of one float, as two bfloat16 numbers.
+inline float PackMoments(float mean, float variance) {
+  const auto top_of = [](float value) { return (std::bit_cast<uint32_t>(value) + 0x8000) >> 16; };
+  return std::bit_cast<float>(top_of(mean) << 16 | top_of(variance));
+}
+inline std::pair<float, float> UnpackMoments(float moments) {
+  const auto packed = std::bit_cast<uint32_t>(moments);
+  return {std::bit_cast<float>(packed >> 16 << 16), std::bit_cast<float>(packed << 16)};
+}
 
 // The arithmetic of the network, each forward kernel beside its backward one. `d_x` is the loss's
 // gradient with respect to `x`. Outputs are overwritten, and must not overlap inputs, except where

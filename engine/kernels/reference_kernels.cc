@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -234,13 +233,10 @@ void Adam(const AdamStep& step, std::span<float> gradient, float* mean, float* v
 }
 
 void PackedAdam(const AdamStep& step, std::span<float> gradient, float* moments, float* weights) {
-  const auto top_of = [](float value) { return (std::bit_cast<uint32_t>(value) + 0x8000) >> 16; };
   for (size_t i = 0; i < gradient.size(); ++i) {
-    const auto packed = std::bit_cast<uint32_t>(moments[i]);
-    auto mean = std::bit_cast<float>(packed >> 16 << 16);
-    auto variance = std::bit_cast<float>(packed << 16);
+    auto [mean, variance] = UnpackMoments(moments[i]);
     Adam(step, gradient.subspan(i, 1), &mean, &variance, weights + i);
-    moments[i] = std::bit_cast<float>(top_of(mean) << 16 | top_of(variance));
+    moments[i] = PackMoments(mean, variance);
   }
 }
 

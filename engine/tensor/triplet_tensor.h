@@ -73,6 +73,12 @@ class TripletTensor {
   std::vector<Triplet> sorted_;
 };
 
+inline std::vector<const Tile*> AddressesOf(std::span<const Tile> tiles) {
+  std::vector<const Tile*> addresses;
+  for (const Tile& tile : tiles) addresses.push_back(&tile);
+  return addresses;
+}
+
 // The triplets of a grouped tile whose channels are in groups [first, end).
 std::span<const Triplet> TripletsInGroups(const Tile& tile, size_t first, size_t end);
 

@@ -31,6 +31,10 @@ absl::Status TimeNetwork(const Workload& workload, benchmark::State& state);
 // A step of training, with parsing, features and the defence. If `dense`, every block is live.
 absl::Status TimeTrainingStep(const Workload& workload, bool dense, benchmark::State& state);
 
+// Our own work on the host to have a card score a batch: copying it for the queue, packing it, and
+// the readout. CANN's own work for the launches can't be timed without a card.
+absl::Status TimeHostForCard(const Workload& workload, bool with_kernel, benchmark::State& state);
+
 inline void ReportRate(benchmark::State& state, const std::string& name, int64_t total) {
   state.counters[name] = {static_cast<double>(total), benchmark::Counter::kIsRate};
 }

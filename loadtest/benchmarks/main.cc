@@ -76,6 +76,15 @@ absl::Status RunBenchmarks(const std::string& input, const std::string& store,
           ->Iterations(1);
     }
     compact.Register("network/compact", TimeNetwork)->ArgName("batch")->Arg(1)->Arg(64);
+    for (const bool with_kernel : {true, false}) {
+      const auto host = [with_kernel](const Workload& workload, benchmark::State& state) {
+        return TimeHostForCard(workload, with_kernel, state);
+      };
+      compact.Register(with_kernel ? "ascend_host/kernel" : "ascend_host/aclnn", host)
+          ->ArgName("batch")
+          ->Arg(64)
+          ->Arg(1024);
+    }
     compact.Register("step/compact/sparse", step(false));
     compact.Register("step/compact/dense", step(true));
   }

@@ -16,10 +16,12 @@
 #include "engine/base/status.h"
 #include "engine/base/thread_pool.h"
 #include "engine/model/model_codec.h"
+#include "server/base/text.h"
 #include "server/learning/held_events.h"
 #include "server/models/version_info.h"
 #include "server/store/feedback_store.h"
 #include "server/store/survey_store.h"
+#include "spdlog/spdlog.h"
 #include "trainer/detect/schema_fitting.h"
 #include "trainer/incremental/new_kinds.h"
 
@@ -98,6 +100,10 @@ absl::StatusOr<JobResult> TrainHere(const LearningContext& context, const Round&
   SC_ASSIGN_OR_RETURN(const v1::Budget budget, context.registry.store().GetBudget());
   learning.budget = FromProto(budget);
   learning.traffic = traffic;
+  learning.offload = {context.registry.backend().devices(), [](const absl::Status& why) {
+                        spdlog::warn("the job goes on with the CPU, not a card: {}",
+                                     Printable(why.message()));
+                      }};
   const Learner& learner = job.full() ? options.retrain : options.learn;
   SC_ASSIGN_OR_RETURN(
       Candidate candidate,

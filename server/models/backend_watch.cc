@@ -50,6 +50,8 @@ void AddBackendMetrics(const Backend& backend, MetricPage& page) {
   by_card("device_model_bytes", "Its memory that models hold.", &DeviceState::model_bytes);
   by_card("device_events_total", "Events that it ran.", &DeviceState::events);
   by_card("device_batches_total", "Batches that it ran.", &DeviceState::batches);
+  by_card("device_training_steps_total", "Steps of training that it took.",
+          &DeviceState::training_steps);
   by_card("device_faults_total", "Times it went out of service.", &DeviceState::faults);
   by_card("device_retries_total", "Attempts to bring it back.", &DeviceState::retries);
 

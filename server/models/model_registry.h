@@ -28,6 +28,7 @@ struct RegistryOptions {
   std::string store;
   Database::Mode mode = Database::Mode::kReadWrite;
   std::string backend = "cpu";
+  bool capture_graphs = false;
   // For the retention rule. The store remembers it, so that every command applies the same rule.
   std::optional<uint32_t> keep_versions;
   ParserSettings blank_parser;  // How events are read until the store has a model.

@@ -81,12 +81,13 @@ absl::Status ScoringQueue::Submit(ScoreJob job, absl::Time now) {
   return absl::OkStatus();
 }
 
-void ScoringQueue::Take(absl::Time now, std::vector<Slice>& batch) {
+void ScoringQueue::Take(absl::Time now, std::vector<Slice>& batch, int room) {
   batch.clear();
   const MutexLock lock(mutex_);
   if (!lanes_[1 - turn_].waiting.empty()) turn_ = 1 - turn_;
   auto& waiting = lanes_[turn_].waiting;
-  for (int room = options_.batch_events; room > 0 && !waiting.empty(); waiting.pop_front()) {
+  for (room = std::max(room, options_.batch_events); room > 0 && !waiting.empty();
+       waiting.pop_front()) {
     Entry& entry = *waiting.front();
     if (now >= entry.job.deadline) {
       entry.status.Update(absl::DeadlineExceededError("the deadline passed in the scoring queue"));

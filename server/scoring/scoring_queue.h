@@ -92,8 +92,8 @@ class ScoringQueue {
   // Fails if a call of that size is sure to be refused, so that it need not even be read.
   absl::Status CheckRoomForCall(size_t wire_bytes, absl::Time now);
 
-  // Overwrites `batch`, with nothing if no job is waiting.
-  void Take(absl::Time now, std::vector<Slice>& batch);
+  // Overwrites `batch`, with nothing if no job is waiting. `room` raises `batch_events`.
+  void Take(absl::Time now, std::vector<Slice>& batch, int room = 0);
 
   // Says that the batch's events have advanced their histories. Only now may the next slice of each
   // job be taken, which keeps its events in order while the model runs on several at once. Returns

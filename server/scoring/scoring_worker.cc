@@ -30,12 +30,13 @@ std::optional<absl::Time> TimeToReport(const Event& event, const Envelope& envel
 
 bool ScoringWorker::ScoreNextBatch() {
   const absl::Time started = context_.clock();
-  context_.queue.Take(started, batch_);
+  context_.queue.Take(started, batch_, share_of_batch_);
   if (batch_.empty()) return false;
 
   CpuStopwatch cpu;
   std::shared_ptr<const LoadedVersion> version = context_.model.Pin();
 
+  share_of_batch_ = version->loaded->full_batch() / workers_;
   scorer_.Start(*version);
   Featurise(version->model().parser, started);
   if (context_.queue.Release(batch_)) call_for_help_();
@@ -164,7 +165,8 @@ Alert ScoringWorker::MakeAlert(size_t index, const ParserSettings& settings) {
 WorkerPool::WorkerPool(const ScoringContext& context, int workers) : context_(context) {
   const MutexLock lock(mutex_);
   for (int index = 0; index < workers; ++index) {
-    idle_.push_back(std::make_unique<ScoringWorker>(context, [this] { Wake(); }));
+    idle_.push_back(std::make_unique<ScoringWorker>(
+        context, [this] { Wake(); }, workers));
     threads_.emplace_back([this] {
       while (AwaitWork()) Work([] {});
     });

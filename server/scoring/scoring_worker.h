@@ -46,9 +46,9 @@ struct ScoringContext {
 class ScoringWorker {
  public:
   // `call_for_help` should have an idle worker look at the queue. It is called when jobs are left
-  // waiting behind a batch.
-  ScoringWorker(const ScoringContext& context, std::function<void()> call_for_help)
-      : context_(context), call_for_help_(std::move(call_for_help)) {}
+  // waiting behind a batch. It is one of `workers`.
+  ScoringWorker(const ScoringContext& context, std::function<void()> call_for_help, int workers = 1)
+      : context_(context), call_for_help_(std::move(call_for_help)), workers_(workers) {}
 
   // Returns false if no job was waiting.
   bool ScoreNextBatch();
@@ -72,7 +72,9 @@ class ScoringWorker {
 
   const ScoringContext& context_;
   const std::function<void()> call_for_help_;
+  const int workers_;
   const Envelope no_envelope_;
+  int share_of_batch_ = 0;  // Of the one that the last model would have liked.
 
   // These keep their buffers from batch to batch.
   std::vector<ScoringQueue::Slice> batch_;

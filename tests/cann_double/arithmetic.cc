@@ -10,6 +10,7 @@ namespace cann_double {
 namespace {
 
 constexpr uint16_t kPoisonedHalf = 0xffff;
+constexpr char kUnwritten[] = "reading memory that nothing has written";
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 // By the definition of binary16.
@@ -52,6 +53,11 @@ struct Rows {
     return rows;
   }
 
+  static Rows Of(const Tensor& table, Dims ids) {
+    for (int64_t& id : ids) id *= table.strides[0];
+    return {std::move(ids), table.dims[1], table.strides[1]};
+  }
+
   // Calls visit(index in row-major order, offset in memory) for each element. A transposed view is
   // walked a few columns at a time, for the cache's sake.
   template <typename Visit>
@@ -70,7 +76,18 @@ struct Rows {
   int64_t step = 0;
 };
 
-Values LoadRows(const Tensor& tensor, const Rows& rows) {
+Values Read(const Tensor& tensor, const Rows& rows) {
+  if (tensor.type == kFloat) {
+    const auto* data = reinterpret_cast<const uint32_t*>(Machine::Get().OnDevice(tensor.range));
+    Values values(rows.starts.size() * rows.length);
+    uint32_t highest = 0;
+    rows.ForEach([&](int64_t index, int64_t offset) {
+      highest = std::max(highest, data[offset]);
+      values[index] = std::bit_cast<float>(data[offset]);
+    });
+    Require(highest != UINT32_MAX, kVectorFault, kUnwritten);
+    return values;
+  }
   static const Values kHalves = EveryHalf();
   const auto* data = reinterpret_cast<const uint16_t*>(Machine::Get().OnDevice(tensor.range));
   Values values(rows.starts.size() * rows.length);
@@ -79,8 +96,22 @@ Values LoadRows(const Tensor& tensor, const Rows& rows) {
     highest = std::max(highest, data[offset]);
     values[index] = halves[data[offset]];
   });
-  Require(highest != kPoisonedHalf, kVectorFault, "reading memory that nothing has written");
+  Require(highest != kPoisonedHalf, kVectorFault, kUnwritten);
   return values;
+}
+
+void Write(std::span<const float> values, const Tensor& tensor, const Rows& rows) {
+  std::byte* const data = Machine::Get().OnDevice(tensor.range);
+  if (tensor.type == kFloat) {
+    return rows.ForEach([&](int64_t index, int64_t offset) {
+      reinterpret_cast<float*>(data)[offset] = values[index];
+    });
+  }
+  std::vector<uint16_t> halves(values.size());
+  for (size_t i = 0; i < values.size(); ++i) halves[i] = RoundToHalf(values[i]);
+  rows.ForEach([&](int64_t index, int64_t offset) {
+    reinterpret_cast<uint16_t*>(data)[offset] = halves[index];
+  });
 }
 
 }  // namespace
@@ -119,24 +150,45 @@ Tensor BroadcastTo(const Tensor& tensor, const Dims& dims) {
   return view;
 }
 
-Values Load(const Tensor& tensor) { return LoadRows(tensor, Rows::Of(tensor)); }
-
-Values Gather(const Tensor& table, const Tensor& ids) {
-  const auto* data = reinterpret_cast<const int32_t*>(Machine::Get().OnDevice(ids.range));
-  Rows rows = {Dims(Elements(ids.dims)), table.dims[1], table.strides[1]};
-  Rows::Of(ids).ForEach([&](int64_t index, int64_t offset) {
-    // A card would give garbage and no error.
-    Require(data[offset] >= 0 && data[offset] < table.dims[0], kVectorFault, "an id out of range");
-    rows.starts[index] = data[offset] * table.strides[0];
-  });
-  return LoadRows(table, rows);
+Values Load(const Tensor& tensor) { return Read(tensor, Rows::Of(tensor)); }
+void Store(std::span<const float> values, const Tensor& tensor) {
+  Write(values, tensor, Rows::Of(tensor));
 }
 
-void Store(const Values& values, const Tensor& tensor) {
-  auto* const data = reinterpret_cast<uint16_t*>(Machine::Get().OnDevice(tensor.range));
-  std::vector<uint16_t> halves(values.size());
-  for (size_t i = 0; i < values.size(); ++i) halves[i] = RoundToHalf(values[i]);
-  Rows::Of(tensor).ForEach([&](int64_t index, int64_t offset) { data[offset] = halves[index]; });
+Dims LoadIds(const Tensor& ids, int64_t limit) {
+  const auto* data = reinterpret_cast<const int32_t*>(Machine::Get().OnDevice(ids.range));
+  Dims values(Elements(ids.dims));
+  Rows::Of(ids).ForEach([&](int64_t index, int64_t offset) { values[index] = data[offset]; });
+  // A card would give garbage and no error.
+  Require(std::ranges::min(values) >= 0 && std::ranges::max(values) < limit, kVectorFault,
+          "an id out of range");
+  return values;
+}
+
+Values LoadRows(const Tensor& table, const Dims& ids) { return Read(table, Rows::Of(table, ids)); }
+void StoreRows(std::span<const float> values, const Tensor& table, const Dims& ids) {
+  Write(values, table, Rows::Of(table, ids));
+}
+
+Values SumRows(const Tensor& table, const std::vector<WeightedRow>& terms, int64_t sums) {
+  const int64_t width = table.dims[1];
+  // Each row is read once, however many terms it is in.
+  Dims place_of(table.dims[0], -1);
+  Dims ids;
+  for (const WeightedRow& term : terms) {
+    if (place_of[term.id] >= 0) continue;
+    place_of[term.id] = std::ssize(ids);
+    ids.push_back(term.id);
+  }
+  const Values rows = LoadRows(table, ids);
+  Values out(sums * width);
+  for (const auto [sum, id, weight] : terms) {
+    const float* const row = &rows[place_of[id] * width];
+    for (int64_t column = 0; column < width; ++column) {
+      out[sum * width + column] += weight * row[column];
+    }
+  }
+  return out;
 }
 
 Values Multiply(const Values& left, const Values& right, int64_t rows, int64_t inner,

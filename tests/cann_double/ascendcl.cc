@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <span>
 #include <utility>
 
 #include "tests/cann_double/machine.h"
@@ -13,6 +14,7 @@ namespace cann_double {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
+constexpr size_t kBadMemory[] = {0xbad000, 4096};
 
 Machine& Host() { return Machine::Get(); }
 
@@ -83,7 +85,7 @@ Task CopyToHost(const Range& to, const Range& from) {
 extern "C" {
 
 int aclInit(const char* /*config*/) {
-  return Host().Call("aclInit", [](bool /*wrong*/) {
+  return Host().Call("aclInit", [](int /*spoil*/) {
     RequireUnmixedOperators();
     Require(Host().stage != Machine::Stage::kFinalised, kBadParameter, "CANN has been finalised");
     if (std::exchange(Host().stage, Machine::Stage::kInitialised) != Machine::Stage::kFresh) {
@@ -108,9 +110,7 @@ const char* aclGetRecentErrMsg() {
   return text.empty() ? nullptr : text.c_str();
 }
 
-int aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch) {
-  return Host().Call("aclrtGetVersion", [&] { *major = *minor = *patch = 0; });
-}
+int aclrtGetLastError(int /*level*/) { return std::exchange(Machine::LastCode(), kOk); }
 
 const char* aclrtGetSocName() { return "test double of an Ascend910B4"; }
 
@@ -137,6 +137,33 @@ int aclrtResetDevice(int32_t id) {
   });
 }
 
+int aclrtSetOpExecuteTimeOut(uint32_t seconds) {
+  return Host().Call("aclrtSetOpExecuteTimeOut",
+                     [&] { Host().kernel_seconds = seconds > 0 ? seconds : UINT32_MAX; });
+}
+
+// Each entry is an address, a length and 14 reserved words.
+int aclrtGetMemUceInfo(int32_t id, size_t* entries, size_t room, size_t* count) {
+  return Host().Call("aclrtGetMemUceInfo", [&] {
+    Require(room > 0 && CardAt(id).users > 0, kBadParameter, "no room, or the card is not in use");
+    *count = CardAt(id).fault == kMemoryFault ? 1 : 0;
+    std::ranges::copy(kBadMemory, entries);
+  });
+}
+
+int aclrtMemUceRepair(int32_t id, size_t* entries, size_t count) {
+  return Host().Call("aclrtMemUceRepair", [&] {
+    Require(CardAt(id).fault == kMemoryFault && count == 1 &&
+                std::ranges::equal(kBadMemory, std::span(entries, 2)),
+            kBadParameter, "memory that was not reported");
+    for (const auto& [handle, stream] : Host().streams) {
+      Require(stream.pending.empty() || Host().contexts.at(stream.context) != id, kBadParameter,
+              "a repair while work is in flight");
+    }
+    ++Host().totals.repairs;
+  });
+}
+
 int aclrtCreateContext(void** context, int32_t id) {
   return Host().Call("aclrtCreateContext", [&] {
     Require(CardAt(id).users > 0, kBadDevice, "the card has not been set");
@@ -151,6 +178,10 @@ int aclrtDestroyContext(void* context) {
     for (const auto& [handle, stream] : Host().streams) {
       Require(stream.context != HandleOf(context), kBadParameter,
               "a leak: the context still has a stream");
+    }
+    for (const auto& [handle, graph] : Host().graphs) {
+      Require(graph.context != HandleOf(context), kBadParameter,
+              "a leak: the context still has a graph");
     }
     Require(Host().contexts.erase(HandleOf(context)) == 1, kNoContext, "no such context");
   });
@@ -171,9 +202,14 @@ int aclrtCreateStream(void** stream) {
   });
 }
 
+int aclrtStreamAbort(void* stream) {
+  return Host().Call("aclrtStreamAbort", [&] { Host().StreamAt(stream).pending.clear(); });
+}
+
 int aclrtDestroyStreamForce(void* stream) {
   return Host().Call("aclrtDestroyStreamForce", [&] {
-    Host().StreamAt(stream);
+    Require(Host().StreamAt(stream).pending.empty() || CardAt(Host().CurrentCard()).fault == 0,
+            kBadParameter, "it would wait for work that never ends");
     Host().streams.erase(HandleOf(stream));
   });
 }
@@ -181,6 +217,7 @@ int aclrtDestroyStreamForce(void* stream) {
 int aclrtSynchronizeStreamWithTimeout(void* stream, int32_t milliseconds) {
   return Host().Call("aclrtSynchronizeStreamWithTimeout", [&] {
     Machine::Stream& queue = Host().StreamAt(stream);
+    Require(!queue.captured, kBadParameter, "a wait during a capture");
     Require(milliseconds > 0, kBadParameter, "a wait without a time-out");
     Host().WorkingCard();
     for (const Task& task : std::exchange(queue.pending, {})) task.run();

@@ -8,8 +8,8 @@
 
 // A strict stand-in for CANN's shared libraries, which the product loads as it would the real ones.
 // It does no work until a stream is synchronised, poisons new memory, rounds to fp16, and aborts
-// the process on a misuse or a leak. It shares no code with the product, but it does share our
-// reading of Huawei's documents, so it can't catch a misreading.
+// the process on a misuse or a leak. It shares no code with the product, save the arguments of our
+// kernel, but it does share our reading of Huawei's documents, so it can't catch a misreading.
 //
 // A test in the same process steers it with what follows. Another process has the environment:
 //   CANN_DOUBLE_CARDS       how many cards there are; 1 if unset
@@ -17,8 +17,12 @@
 //   there
 namespace cann_double {
 
+// The stand-in for our own kernel goes by this name.
+inline constexpr char kGatherCall[] = "ConditionalFeatureGather";
+
 // In place of an error code.
 inline constexpr int kWrongAnswer = -1;  // An operator succeeds, and is wrong.
+inline constexpr int kOverflow = -3;     // An operator succeeds, and gives infinity.
 inline constexpr int kHang = -2;         // The call blocks until EndHangs().
 
 // A code from 507000 up also leaves the card failing, and its work in flight, until it is reset.
@@ -53,6 +57,7 @@ struct Census {
   size_t pinned_bytes = 0;
   size_t contexts = 0;
   size_t streams = 0;
+  size_t graphs = 0;
   size_t descriptors = 0;  // Executors too.
 
   bool operator==(const Census&) const = default;
@@ -61,6 +66,11 @@ struct Census {
 struct Totals {
   uint64_t allocations = 0;
   uint64_t resets = 0;
+  uint64_t repairs = 0;   // Of memory.
+  uint64_t launches = 0;  // Of an operator, our kernel or a graph.
+  uint64_t captures = 0;
+  // Operators in shapes that their thread had not met, which CANN would have to plan anew.
+  uint64_t cold_plans = 0;
   // To the card, while another stream of the same context had operators to run.
   uint64_t overlapped_copies = 0;
 };

@@ -45,6 +45,11 @@ std::string& Machine::RecentError() {
   return text;
 }
 
+int& Machine::LastCode() {
+  thread_local int code = kOk;
+  return code;
+}
+
 int Machine::FaultFor(const std::string& name) {
   const auto context = contexts.find(CurrentContext());
   for (Fault& fault : faults) {
@@ -63,7 +68,7 @@ int Machine::FaultFor(const std::string& name) {
   return kOk;
 }
 
-int Machine::Call(const std::string& name, const std::function<void(bool)>& body) {
+int Machine::Call(const std::string& name, const std::function<void(int)>& body) {
   std::unique_lock lock(mutex);
   try {
     const int fault = FaultFor(name);
@@ -78,17 +83,17 @@ int Machine::Call(const std::string& name, const std::function<void(bool)>& body
       cards[context->second].fault = fault;
     }
     if (fault > 0) throw Failure{fault, "an injected fault", false};
-    body(fault == kWrongAnswer);
+    body(fault == kHang ? kOk : fault);
     return kOk;
   } catch (const Failure& failure) {
     RecentError() = "EZ9999: " + failure.text + "\n        TraceBack: " + name + "\n";
     if (failure.misuse) Misuse(name + ": " + failure.text);
-    return failure.code;
+    return LastCode() = failure.code;
   }
 }
 
 int Machine::Call(const std::string& name, const std::function<void()>& body) {
-  return Call(name, [&](bool /*wrong*/) {
+  return Call(name, [&](int /*spoil*/) {
     Require(stage == Stage::kInitialised, kUninitialised, "CANN is not initialised");
     body();
   });
@@ -157,6 +162,7 @@ std::byte* Machine::Pinned(const Range& range) {
 void Machine::Enqueue(const void* stream, Task task) {
   Stream& own = StreamAt(stream);
   WorkingCard();
+  if (own.captured) return own.captured->push_back(std::move(task));
   bool overlapped = false;
   for (const auto& [handle, other] : streams) {
     if (&other == &own) continue;
@@ -171,9 +177,18 @@ void Machine::Enqueue(const void* stream, Task task) {
   own.pending.push_back(std::move(task));
 }
 
+void Machine::Launch(const void* stream, Task task) {
+  Require(kernel_seconds <= 60, kBadParameter, "a kernel that could hang for minutes");
+  task.is_operator = true;
+  Enqueue(stream, std::move(task));
+  if (!StreamAt(stream).captured) ++totals.launches;
+}
+
 Census Machine::Count() const {
-  Census census = {
-      .contexts = contexts.size(), .streams = streams.size(), .descriptors = descriptors.size()};
+  Census census = {.contexts = contexts.size(),
+                   .streams = streams.size(),
+                   .graphs = graphs.size(),
+                   .descriptors = descriptors.size()};
   for (const auto& [start, block] : memory) {
     (block.card < 0 ? census.pinned_bytes : census.device_bytes) += block.size;
   }

@@ -8,6 +8,7 @@
 #include <limits>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -29,6 +30,7 @@ enum Code : int {
   kNoMemory = 207001,
   kFirstCardFault = 507000,
   kVectorFault = 507035,
+  kMemoryFault = 507053,
 };
 
 // Thrown inside a call, and caught where it entered.
@@ -65,7 +67,7 @@ struct Task {
 };
 
 using Dims = std::vector<int64_t>;
-enum DataType : int { kFloat = 0, kHalf = 1, kInt32 = 3 };
+enum DataType : int { kHalfOrFloat = -1, kFloat = 0, kHalf = 1, kInt32 = 3 };
 
 struct Tensor {
   Dims dims;
@@ -81,8 +83,8 @@ struct Executor {
   Task task;
 };
 
-// A tensor, a scalar, an array of integers or an executor.
-using Descriptor = std::variant<Tensor, float, Dims, Executor>;
+// A tensor, a scalar, an array of integers or of flags, or an executor.
+using Descriptor = std::variant<Tensor, float, Dims, std::vector<bool>, Executor>;
 
 inline constexpr std::byte kPoison{0xff};
 
@@ -101,6 +103,11 @@ struct Machine {
   struct Stream {
     Handle context = 0;
     std::vector<Task> pending;
+    std::optional<std::vector<Task>> captured;  // While it captures.
+  };
+  struct Graph {
+    Handle context = 0;
+    std::vector<Task> tasks;
   };
   enum class Stage : uint8_t { kFresh, kInitialised, kFinalised };
 
@@ -108,9 +115,9 @@ struct Machine {
   Machine();
   ~Machine();
 
-  // Runs the body of one function of the interface, and gives its result. `body` is told whether
-  // to give a wrong answer.
-  int Call(const std::string& name, const std::function<void(bool wrong)>& body);
+  // Runs the body of one function of the interface, and gives its result. `body` is told how to
+  // spoil its answer: kOk, kWrongAnswer or kOverflow.
+  int Call(const std::string& name, const std::function<void(int spoil)>& body);
   // The same for one that needs CANN to be initialised, and has no answer to get wrong.
   int Call(const std::string& name, const std::function<void()>& body);
   void Misuse(const std::string& text);
@@ -127,6 +134,7 @@ struct Machine {
   std::byte* Pinned(const Range& range);
 
   void Enqueue(const void* stream, Task task);
+  void Launch(const void* stream, Task task);  // The same for a kernel.
 
   template <typename T>
   T& DescriptorAt(const void* handle) {
@@ -139,14 +147,17 @@ struct Machine {
 
   static Handle& CurrentContext();
   static std::string& RecentError();
+  static int& LastCode();
 
   std::mutex mutex;
   Stage stage = Stage::kFresh;
   std::vector<Card> cards;
   std::map<Handle, int> contexts;  // With their cards.
   std::map<Handle, Stream> streams;
+  std::map<Handle, Graph> graphs;
   std::map<Handle, Block> memory;
   std::map<Handle, Descriptor> descriptors;
+  uint32_t kernel_seconds = 1091;
   bool saturating = false;
   size_t memory_limit = std::numeric_limits<size_t>::max();
   Totals totals;

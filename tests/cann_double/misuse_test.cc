@@ -37,6 +37,7 @@ class CannDoubleTest : public testing::Test {
 
   ~CannDoubleTest() override {
     cann_.aclrtSetCurrentContext(context_.get());
+    stream_->Abort();
     stream_.reset();
     EXPECT_THAT(cann_double::TakeMisuses(), testing::IsEmpty());
     cann_double::AbortOnMisuse();
@@ -223,6 +224,27 @@ TEST_F(CannDoubleTest, ATimeOutLeavesItsWorkInFlightAndTheCardFailing) {
     EXPECT_THAT(stream_->Synchronise(), FailsWith(absl::StatusCode::kUnavailable, "507046"));
   }
   ExpectRejected(cann_.aclrtFree(in_.data()) != 0, "in flight");
+}
+
+TEST_F(CannDoubleTest, RejectsWhatWouldLeaveAHungKernelRunning) {
+  ASSERT_EQ(cann_.aclrtSetOpExecuteTimeOut(0), 0);
+  ASSERT_EQ(Prepare(), 0);
+  ExpectRejected(Enqueue() != 0, "hang for minutes");
+  ASSERT_EQ(cann_.aclrtSetOpExecuteTimeOut(OpenDevice::kKernelSeconds), 0);
+  ASSERT_OK(Upload());
+  cann_double::Inject({"aclrtSynchronizeStreamWithTimeout", 507046});
+  ASSERT_FALSE(stream_->Synchronise().ok());
+  ExpectRejected(cann_.aclrtDestroyStreamForce(stream_->handle()) != 0, "never ends");
+}
+
+TEST_F(CannDoubleTest, RejectsAWaitDuringACaptureAndAGraphWhoseMemoryIsGone) {
+  ExpectRejected(!Graph::Capture(*stream_, [&] { return stream_->Synchronise(); }).ok(),
+                 "during a capture");
+  ASSERT_EQ(Prepare(), 0);
+  ASSERT_OK_AND_ASSIGN(const Graph graph,
+                       Graph::Capture(*stream_, [&] { return cann_.Check(Enqueue(), ""); }));
+  out_ = Buffer();
+  ExpectRejected(!graph.Launch(*stream_).ok(), "has been freed");
 }
 
 TEST_F(CannDoubleTest, RejectsLeaks) {

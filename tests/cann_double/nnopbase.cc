@@ -65,6 +65,13 @@ void* aclCreateIntArray(const int64_t* values, uint64_t count) {
   return Create("aclCreateIntArray", [&] { return Dims(values, values + count); });
 }
 
+void* aclCreateBoolArray(const bool* values, uint64_t count) {
+  return Create("aclCreateBoolArray", [&] { return std::vector<bool>(values, values + count); });
+}
+
+int aclDestroyBoolArray(const void* handle) {
+  return Destroy<std::vector<bool>>("aclDestroyBoolArray", handle);
+}
 int aclDestroyTensor(const void* handle) { return Destroy<Tensor>("aclDestroyTensor", handle); }
 int aclDestroyScalar(const void* handle) { return Destroy<float>("aclDestroyScalar", handle); }
 int aclDestroyIntArray(const void* handle) { return Destroy<Dims>("aclDestroyIntArray", handle); }

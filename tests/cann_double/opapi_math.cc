@@ -6,6 +6,19 @@
 #include "tests/cann_double/two_phases.h"
 
 namespace cann_double {
+namespace {
+
+Computation Sum(const Tensor& a, const Tensor& b, float factor, const Tensor& out) {
+  const auto compute = [=] {
+    Values sums = Load(a);
+    const Values terms = Load(b);
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += factor * terms[i];
+    return sums;
+  };
+  return {out, compute};
+}
+
+}  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CANN's.
 extern "C" {
@@ -13,19 +26,65 @@ extern "C" {
 int aclnnAddGetWorkspaceSize(const void* self, const void* other, const void* alpha, void* out,
                              uint64_t* size, void** executor) {
   return FirstPhase("aclnnAdd", size, executor, [&](Arguments& arguments) {
-    const Tensor a = arguments.In(self);
-    const Tensor b = BroadcastTo(arguments.In(other), a.dims);
-    const float factor = arguments.Scalar(alpha);
-    const auto compute = [=] {
-      Values sums = Load(a);
-      const Values terms = Load(b);
-      for (size_t i = 0; i < sums.size(); ++i) sums[i] += factor * terms[i];
-      return sums;
-    };
-    return Computation{arguments.Out(out, a.dims), compute};
+    const Tensor a = arguments.In(self, 0, kHalfOrFloat);
+    const Tensor b = arguments.In(other, 0, a.type);
+    const Dims dims = Elements(a.dims) > Elements(b.dims) ? a.dims : b.dims;
+    return Sum(BroadcastTo(a, dims), BroadcastTo(b, dims), arguments.Scalar(alpha),
+               arguments.Out(out, dims, a.type));
   });
 }
 CANN_DOUBLE_SECOND_PHASE(aclnnAdd)
+
+int aclnnInplaceAddGetWorkspaceSize(const void* self, const void* other, const void* alpha,
+                                    uint64_t* size, void** executor) {
+  return FirstPhase("aclnnInplaceAdd", size, executor, [&](Arguments& arguments) {
+    const Tensor sum = arguments.InOut(self, kHalfOrFloat);
+    return Sum(sum, BroadcastTo(arguments.In(other, 0, sum.type), sum.dims),
+               arguments.Scalar(alpha), sum);
+  });
+}
+CANN_DOUBLE_SECOND_PHASE(aclnnInplaceAdd)
+
+int aclnnAddcmulGetWorkspaceSize(const void* self, const void* tensor1, const void* tensor2,
+                                 const void* value, void* out, uint64_t* size, void** executor) {
+  return FirstPhase("aclnnAddcmul", size, executor, [&](Arguments& arguments) {
+    const Tensor b = arguments.In(tensor1, 0, kHalfOrFloat);
+    const Tensor a = BroadcastTo(arguments.In(self, 0, b.type), b.dims);
+    const Tensor c = BroadcastTo(arguments.In(tensor2, 0, b.type), b.dims);
+    const auto compute = [=, factor = arguments.Scalar(value)] {
+      Values sums = Load(a);
+      const Values left = Load(b);
+      const Values right = Load(c);
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] += factor * left[i] * right[i];
+      return sums;
+    };
+    return Computation{arguments.Out(out, b.dims, b.type), compute};
+  });
+}
+CANN_DOUBLE_SECOND_PHASE(aclnnAddcmul)
+
+int aclnnCastGetWorkspaceSize(const void* self, int type, void* out, uint64_t* size,
+                              void** executor) {
+  return FirstPhase("aclnnCast", size, executor, [&](Arguments& arguments) {
+    const Tensor in = arguments.In(self, 0, kHalfOrFloat);
+    return Computation{arguments.Out(out, in.dims, type), [=] { return Load(in); }};
+  });
+}
+CANN_DOUBLE_SECOND_PHASE(aclnnCast)
+
+int aclnnReduceSumGetWorkspaceSize(const void* self, const void* dims, bool keep_dims, int type,
+                                   void* out, uint64_t* size, void** executor) {
+  return FirstPhase("aclnnReduceSum", size, executor, [&](Arguments& arguments) {
+    const Tensor in = arguments.In(self, 2, type);
+    Require(arguments.Integers(dims) == Dims{0} && !keep_dims, kBadArgument,
+            "the double sums only columns");
+    const auto compute = [=] {
+      return Multiply(Values(in.dims[0], 1), Load(in), 1, in.dims[0], in.dims[1]);
+    };
+    return Computation{arguments.Out(out, {in.dims[1]}, type), compute};
+  });
+}
+CANN_DOUBLE_SECOND_PHASE(aclnnReduceSum)
 
 int aclnnPermuteGetWorkspaceSize(const void* self, const void* dims, void* out, uint64_t* size,
                                  void** executor) {

@@ -1,6 +1,8 @@
 #include "tests/cann_double/two_phases.h"
 
 #include <algorithm>
+#include <limits>
+#include <set>
 #include <utility>
 
 namespace cann_double {
@@ -8,18 +10,26 @@ namespace cann_double {
 Tensor Arguments::In(const void* handle, size_t rank, int type) {
   Tensor tensor = Machine::Get().DescriptorAt<Tensor>(handle);
   Require(rank == 0 || tensor.dims.size() == rank, kBadArgument, "a wrong rank");
-  Require(tensor.type == type, kBadArgument, "a wrong type");
+  Require(type == kHalfOrFloat ? tensor.type != kInt32 : tensor.type == type, kBadArgument,
+          "a wrong type");
   Require(tensor.range.start % 32 == 0, kBadArgument, "a misaligned tensor");
   Machine::Get().OnDevice(tensor.range);
   executor.arguments.push_back(HandleOf(handle));
+  shapes.insert(shapes.end(), tensor.dims.begin(), tensor.dims.end());
   executor.task.reads.push_back(tensor.range);
   return tensor;
 }
 
-Tensor Arguments::Out(const void* handle, const Dims& dims) {
-  Tensor tensor = In(handle, dims.size());
-  executor.task.reads.pop_back();
+Tensor Arguments::Out(const void* handle, const Dims& dims, int type) {
+  Tensor tensor = InOut(handle, type);
+  Require(tensor.dims.size() == dims.size(), kBadArgument, "a wrong rank");
   Require(tensor.dims == dims, kBadArgument, "shapes that do not match");
+  return tensor;
+}
+
+Tensor Arguments::InOut(const void* handle, int type) {
+  Tensor tensor = In(handle, 0, type);
+  executor.task.reads.pop_back();
   Require(IsContiguous(tensor), kBadArgument, "a result that is not contiguous");
   executor.task.writes.push_back(tensor.range);
   return tensor;
@@ -35,10 +45,20 @@ Dims Arguments::Integers(const void* handle) {
   return Machine::Get().DescriptorAt<Dims>(handle);
 }
 
+std::vector<bool> Arguments::Flags(const void* handle) {
+  executor.arguments.push_back(HandleOf(handle));
+  return Machine::Get().DescriptorAt<std::vector<bool>>(handle);
+}
+
+void Spoil(std::span<float> values, int how) {
+  if (how == kWrongAnswer) std::ranges::reverse(values);
+  if (how == kOverflow) std::ranges::fill(values, std::numeric_limits<float>::infinity());
+}
+
 int FirstPhase(const std::string& name, uint64_t* workspace_size, void** executor,
                const std::function<Computation(Arguments&)>& read) {
   Machine& machine = Machine::Get();
-  return machine.Call(name + "GetWorkspaceSize", [&](bool wrong) {
+  return machine.Call(name + "GetWorkspaceSize", [&](int spoil) {
     machine.CurrentCard();
     Require(workspace_size != nullptr && executor != nullptr, kNullArgument, "a null argument");
     Arguments arguments;
@@ -47,14 +67,22 @@ int FirstPhase(const std::string& name, uint64_t* workspace_size, void** executo
     made.name = name;
     // As on a card, some need none and the others more for a larger result.
     made.workspace = name == "aclnnRelu" ? 0 : 512 + computation.out.range.bytes / 8;
-    made.task.is_operator = true;
-    made.task.run = [computation, wrong, saturating = machine.saturating] {
+    thread_local std::set<std::pair<std::string, Dims>> planned;
+    if (planned.emplace(name, arguments.shapes).second) ++machine.totals.cold_plans;
+    made.task.run = [computation, spoil, saturating = machine.saturating] {
       Values values = computation.compute();
-      if (wrong) std::ranges::reverse(values);
+      Spoil(values, spoil);
       if (saturating) {
         for (float& value : values) value = std::clamp(value, -65504.0F, 65504.0F);
       }
-      Store(values, computation.out);
+      if (computation.store) return computation.store(values);
+      std::span<const float> rest = values;
+      const auto store = [&](const Tensor& out) {
+        Store(rest.first(Elements(out.dims)), out);
+        rest = rest.subspan(Elements(out.dims));
+      };
+      store(computation.out);
+      std::ranges::for_each(computation.more_outs, store);
     };
     *workspace_size = made.workspace;
     *executor = PointerTo(machine.NewHandle());
@@ -83,7 +111,7 @@ int SecondPhase(const std::string& name, void* workspace, uint64_t workspace_siz
                   std::ranges::count_if(task.writes, overlaps) == 1,
               kBadArgument, "a result or workspace that overlaps another operand");
     }
-    machine.Enqueue(stream, std::move(task));
+    machine.Launch(stream, std::move(task));
   });
   // However the call ends, the executor is gone.
   const std::lock_guard lock(machine.mutex);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,18 +19,26 @@ class Arguments {
  public:
   // Inputs and the result are fp16 unless `type` says otherwise. A `rank` of 0 allows any.
   Tensor In(const void* handle, size_t rank = 0, int type = kHalf);
-  Tensor Out(const void* handle, const Dims& dims);
+  Tensor Out(const void* handle, const Dims& dims, int type = kHalf);
+  Tensor InOut(const void* handle, int type);
   float Scalar(const void* handle);
   Dims Integers(const void* handle);
+  std::vector<bool> Flags(const void* handle);
 
   Executor executor;
+  Dims shapes;  // Of all its tensors.
 };
 
 // What an operator gives, and the view that it is written through.
 struct Computation {
   Tensor out;
   std::function<Values()> compute;
+  std::vector<Tensor> more_outs;             // Their values follow those of `out`.
+  std::function<void(const Values&)> store;  // If it is to write only a part of `out`.
 };
+
+// What a fault makes of an answer. See Machine::Call().
+void Spoil(std::span<float> values, int how);
 
 int FirstPhase(const std::string& name, uint64_t* workspace_size, void** executor,
                const std::function<Computation(Arguments&)>& read);

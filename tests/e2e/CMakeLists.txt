@@ -22,8 +22,10 @@ target_link_libraries(e2e_test PRIVATE sparsecore_health_proto)
 target_compile_definitions(e2e_test PRIVATE SPARSECORE_CANN_DOUBLE="${PROJECT_BINARY_DIR}/cann-double")
 add_dependencies(e2e_test cann_double_libraries)
 # The server's tests again, on the CANN double. It is too slow for the one that needs 4,000 events
-# scored within the grace period of a shutdown.
+# scored within the grace period of a shutdown. It is too slow for whole jobs as well, so here it
+# lacks an operator that they need, and they fall back to the CPU.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no-training "aclnnCastGetWorkspaceSize 561003\n")
 add_test(NAME EndToEndOnAscend COMMAND e2e_test
   --gtest_filter=*.ScoresAreTheSame*:GrpcTest.*:LearningTest.*:TrafficTest.*:-*.SigtermLetsACallThatIsUnderWayFinish)
 set_tests_properties(EndToEndOnAscend PROPERTIES TIMEOUT 1800 ENVIRONMENT
-  "SPARSECORE_TEST_BACKEND=ascend;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/cann-double")
+  "SPARSECORE_TEST_BACKEND=ascend;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/cann-double;CANN_DOUBLE_FAULT_FILE=${CMAKE_CURRENT_BINARY_DIR}/no-training")

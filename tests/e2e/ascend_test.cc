@@ -3,12 +3,14 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 #include <optional>
 
 #include "grpcpp/impl/client_unary_call.h"
 #include "proto/health.pb.h"
 #include "tests/e2e/product.h"
 #include "tests/support/direct_channel.h"
+#include "tests/support/eventually.h"
 
 namespace sparsecore {
 namespace {
@@ -52,7 +54,8 @@ class AscendTest : public ProductTest {
   }
 
   Exit SelfTest(std::vector<std::string> flags) const {
-    flags.insert(flags.begin(), {"selftest", "--rate", "20", "--seconds", "0.2"});
+    flags.insert(flags.begin(),
+                 {"selftest", "--rate", "20", "--seconds", "0.2", "--presets", "compact"});
     return RunBinary(flags);
   }
 
@@ -87,14 +90,24 @@ TEST_F(AscendTest, ScoresAsTheCpuDoesWithEitherLayoutOfCann) {
     EXPECT_NEAR(got[index]["score"], want[index]["score"], 0.01);
     EXPECT_EQ(got[index]["alert"], want[index]["alert"]);
   }
+  EXPECT_THAT(on_card.err, HasSubstr("gathering with our kernel"));
   Uninstall("libopapi_math.so");
   Uninstall("libopapi_nn.so");
   EXPECT_EQ(Score("ascend").out, on_card.out);
+
+  Uninstall("libsparsecore_gather.so");
+  const Exit without_kernel = Score("ascend");
+  EXPECT_THAT(without_kernel.err, HasSubstr("aclnn, not our kernel: libsparsecore_gather.so"));
+  const std::vector<Json> by_aclnn = JsonLines(without_kernel.out);
+  ASSERT_EQ(by_aclnn.size(), want.size());
+  for (size_t index = 0; index < want.size(); ++index) {
+    EXPECT_NEAR(by_aclnn[index]["score"], want[index]["score"], 0.01);
+  }
 }
 
 TEST_F(AscendTest, WhatIsMissingIsNamedAndAutoSaysWhatItPicked) {
   SetFault("");
-  EXPECT_THAT(Score("auto").err, HasSubstr("scoring on ascend"));
+  EXPECT_THAT(Score("auto").err, testing::ContainsRegex("an event took .* us on a card and"));
   const auto expect_missing = [&](const std::string& what, const std::string& remedy) {
     EXPECT_THAT(Score("ascend"), FailsNaming(what, remedy));
     const Exit picked = Score("auto");
@@ -150,7 +163,7 @@ TEST_F(AscendTest, AFaultLosesNoRequestAndShowsInHealthAndMetricsUntilTheCardIsB
 TEST_F(AscendTest, ASwapIsRefusedWithoutMemoryAndOtherwiseFreesTheOldModel) {
   Output({"train", events_, "--store", store_, "--steps", "10", "--structured"});
   const ScopedVariable cards("CANN_DOUBLE_CARDS", "2");
-  ServerProcess server(store_, {"--backend", "auto"});
+  ServerProcess server(store_, {"--backend", "ascend", "--capture-graphs"});
   const std::string bytes = R"(sparsecore_device_model_bytes{device="1"})";
   const double structured = server.Metric(bytes);
   const auto activate = [&](const char* version) {
@@ -167,6 +180,36 @@ TEST_F(AscendTest, ASwapIsRefusedWithoutMemoryAndOtherwiseFreesTheOldModel) {
   EXPECT_EQ(activate("2").code, 0);
   EXPECT_EQ(server.Metric(bytes), structured);
   EXPECT_EQ(server.Metric(R"(sparsecore_cpu_fallback_events_total{cause="device"})"), 0);
+  server.Signal(SIGTERM);
+  EXPECT_EQ(server.Wait().code, 0) << "the double aborts on a leak";
+}
+
+TEST_F(AscendTest, TrainAndAServersJobsUseACardOrSayWhyNot) {
+  const std::vector<std::string> train = {"train",   events_, "--store",   dir_.Path("new"),
+                                          "--steps", "40",    "--backend", "ascend"};
+  const Exit on_card = RunBinary(train);
+  ASSERT_EQ(on_card.code, 0) << on_card.err;
+  EXPECT_THAT(on_card.err, AllOf(HasSubstr("training on ascend"), Not(HasSubstr("with the CPU"))));
+  SetFault("aclnnApplyAdamWV2GetWorkspaceSize 561003");
+  const Exit on_cpu = RunBinary(train);
+  EXPECT_THAT(on_cpu.err,
+              HasSubstr("goes on with the CPU, not a card: an operator's kernel is missing"));
+  EXPECT_EQ(Json::parse(on_cpu.out)["sparsity"], Json::parse(on_card.out)["sparsity"]);
+
+  SetFault("");
+  ServerProcess server(store_, {"--backend", "auto"});
+  const std::string feedback = dir_.Write(
+      "new.jsonl",
+      Output({"simulate", "--events", "40", "--attack-rate", "1", "--attacks", "ransomware"}));
+  auto learning = std::async(std::launch::async, [&] {
+    return RunBinary({"learn", feedback, "--server", server.address()});
+  });
+  EXPECT_TRUE(Eventually(
+      [&] { return server.Metric(R"(sparsecore_device_training_steps_total{device="0"})") > 10; }));
+  SetFault("aclrtSynchronizeStreamWithTimeout 507015");
+  server.AwaitLine("the job goes on with the CPU");
+  const Exit learnt = learning.get();
+  EXPECT_EQ(learnt.code, 0) << learnt.err;
   server.Signal(SIGTERM);
   EXPECT_EQ(server.Wait().code, 0) << "the double aborts on a leak";
 }
@@ -191,7 +234,10 @@ TEST_F(AscendTest, TheSelfTestReportsEachCheckAndItsExitFollowsThem) {
   EXPECT_THAT(report["cards"].get<std::string>(), HasSubstr("test double"));
   EXPECT_EQ(report["same_alert"], 200);
   EXPECT_GT(report["alerts"], 0);
-  ASSERT_EQ(report["checks"].size(), 11 + 3 + 1) << exit.out;
+  ASSERT_EQ(report["checks"].size(), 13 + 3 + 2) << exit.out;
+  ASSERT_EQ(report["speeds"].size(), 2);
+  EXPECT_EQ(report["speeds"][0]["batch"], 1024);
+  EXPECT_EQ(report["speeds"][1]["on"], "cpu");
   EXPECT_THAT(exit.out, HasSubstr("which raised " + report["alerts"].dump() + " alert"));
   // How fast this machine is, is not for a test to say.
   const bool quick = report["p99_ms"].is_number() && report["p99_ms"] < 10;
@@ -203,7 +249,7 @@ TEST_F(AscendTest, TheSelfTestReportsEachCheckAndItsExitFollowsThem) {
 
 TEST_F(AscendTest, TheSelfTestFailsAWrongOperatorAndAServerThatFallsBehind) {
   EXPECT_THAT(RunBinary({"selftest", "--store", store_, "--input", few_, "--rate", "100000",
-                         "--seconds", "0.5"}),
+                         "--seconds", "0.5", "--presets", "compact"}),
               FailsNaming("latency", "not sent"));
   SetFault("aclnnSoftmaxGetWorkspaceSize -1");
   EXPECT_THAT(SelfTest({}), FailsNaming("1 check failed", "aclnnSoftmax differs from the CPU"));

@@ -207,7 +207,7 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
   Optimiser optimiser(FastKernels(), std::move(unfrozen));
   TrainingStep step(
       {.drop_history = 0.05, .drop_forest = 0.1, .drop_feature = 0.1, .teacher = &live.weights},
-      random.Next(), pool);
+      random.Next(), pool, /*disguises=*/nullptr, options.offload);
   std::vector<Lesson> batch(kFeedbackPerBatch + (options.use_replay ? kReplayPerBatch : 0));
   Progress at{.steps = int64_t{kPhases} * kStepsPerPhase,
               .sparsity = MeasureSparsity(live.weights).overall};
@@ -241,6 +241,7 @@ absl::StatusOr<FineTuned> FineTune(const Model& live, const Selection& feedback,
       }
       if (progress && !progress(at)) return absl::CancelledError("training was cancelled");
     }
+    step.CatchUp(optimiser, model);
   }
   ChangedChannels changed = ListChanges(live.weights, model.weights, choice.trainable);
   return FineTuned{std::move(model), std::move(changed), at.steps};

@@ -24,6 +24,7 @@ struct FineTuneOptions {
   bool use_replay = true;
   // The large epsilon keeps a row still when its gradient is slight.
   LearningRates rates = {.embedding = 3.6e-2F, .matrices = 4.8e-3F, .epsilon = 1e-3F};
+  Offload offload;
 };
 
 struct FineTuned {

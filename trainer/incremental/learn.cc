@@ -49,7 +49,8 @@ absl::StatusOr<Candidate> TrainAfresh(const Model& live, const Memory& memory,
       .seed = options.seed,
       .threads = options.threads,
       .budget = options.budget,
-      .defence = live.neighbours.empty() ? options.defence : Defence::kSmoothing};
+      .defence = live.neighbours.empty() ? options.defence : Defence::kSmoothing,
+      .offload = options.offload};
   std::deque<Example> variants;
   const Selection lessons =
       WithVariants(evaluation.Lessons(), live, variants, evaluation.random(), evaluation.pool());
@@ -102,7 +103,10 @@ absl::StatusOr<Candidate> FineTuneNarrowly(const Model& live, const ReplayStatis
   constexpr double kWhollyLearnt = 0.98;
   const auto tune = [&](bool hidden) {
     return FineTune(live, evaluation.taught(), replay,
-                    {.seed = options.seed, .budget = options.budget, .tune_hidden = hidden},
+                    {.seed = options.seed,
+                     .budget = options.budget,
+                     .tune_hidden = hidden,
+                     .offload = options.offload},
                     evaluation.pool(), progress);
   };
   SC_ASSIGN_OR_RETURN(FineTuned rows, tune(false));

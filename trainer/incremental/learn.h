@@ -32,6 +32,7 @@ struct LearnOptions {
   bool structured = false;
   Schedule schedule = Schedule::kCubic;
   Defence defence = Defence::kPadding;  // A model that smooths goes on doing so.
+  Offload offload;
 };
 
 // Where a candidate differs from its parent. Every other live weight keeps every bit.
@@ -73,7 +74,7 @@ struct Candidate {
 
 // Each trains a candidate from `feedback`, which is oldest first and was read with the live model's
 // parser, and puts it to the gate. A refusal is a verdict, not an error. The same arguments give
-// the same candidate, at any number of threads.
+// the same candidate, at any number of threads of the CPU.
 
 // Makes the narrowest change that works. It fine-tunes the feedback's own embedding rows; then
 // hidden channels too, if that leaves some unlearnt; and if the gate refuses both, it tries

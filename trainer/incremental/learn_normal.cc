@@ -153,7 +153,8 @@ absl::StatusOr<FineTuned> Quieten(const Model& model, const Selection& replay, s
   SC_ASSIGN_OR_RETURN(
       FineTuned tuned,
       FineTune(model, false_alerts, MeasureReplay(model, others, options.seed, pool),
-               {.seed = options.seed, .budget = options.budget}, pool, progress));
+               {.seed = options.seed, .budget = options.budget, .offload = options.offload}, pool,
+               progress));
   Random random(options.seed);
   tuned.model.surrogate = FitSurrogate(tuned.model, replay, random);
   return tuned;

@@ -180,19 +180,24 @@ Loss CrossEntropy(float logit, Target target) {
           target.weight * (Sigmoid(logit) - target.score)};
 }
 
-double Backpropagate(Network& network, const Weights& weights, const Tile& tile,
-                     std::span<const Target> targets, float scale) {
-  std::array<float, Tile::kMaxEvents> buffer;
-  const std::span<float> logits(buffer.data(), tile.events());
-  network.Forward(weights, tile, logits);
+double ReplaceWithSlopes(std::span<float> logits, std::span<const Target> targets, float scale) {
   double total = 0;
   for (size_t event = 0; event < logits.size(); ++event) {
     const Loss loss = CrossEntropy(logits[event], targets[event]);
     total += loss.value * scale;
     logits[event] = loss.slope * scale;
   }
-  network.Backward(logits);
   return total;
+}
+
+double Backpropagate(Network& network, const Weights& weights, const Tile& tile,
+                     std::span<const Target> targets, float scale) {
+  std::array<float, Tile::kMaxEvents> buffer;
+  const std::span<float> logits(buffer.data(), tile.events());
+  network.Forward(weights, tile, logits);
+  const double loss = ReplaceWithSlopes(logits, targets, scale);
+  network.Backward(logits);
+  return loss;
 }
 
 }  // namespace sparsecore

@@ -89,6 +89,10 @@ struct Loss {
 
 Loss CrossEntropy(float logit, Target target);
 
+// Replaces each logit with its loss's slope, and returns the sum of the losses. Both are times
+// `scale`.
+double ReplaceWithSlopes(std::span<float> logits, std::span<const Target> targets, float scale);
+
 // The network with its loss: runs `network` forward and backward, and returns the tile's summed
 // loss, times `scale`.
 double Backpropagate(Network& network, const Weights& weights, const Tile& tile,

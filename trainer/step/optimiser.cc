@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "engine/tensor/triplet_tensor.h"
@@ -13,8 +14,31 @@ constexpr float kMeanDecay = 0.9F;
 // (1 - kMeanDecay) squared: a row's first update is then one rate long, however late it comes.
 constexpr float kVarianceDecay = 0.99F;
 
-// Copies the blocks of one band that both matrices have.
+// Calls visit() for the two values at each place of one pattern.
+template <typename Visit>
+void ForEachPair(Weights& a, Weights& b, const Visit& visit) {
+  const auto pair_up = [&](Floats& left, Floats& right) {
+    for (size_t i = 0; i < left.size(); ++i) visit(left[i], right[i]);
+  };
+  pair_up(a.embedding.values, b.embedding.values);
+  for (size_t i = 0; i < a.matrices.size(); ++i) {
+    pair_up(a.matrices[i].values, b.matrices[i].values);
+    pair_up(a.matrices[i].bias, b.matrices[i].bias);
+  }
+  pair_up(a.readout, b.readout);
+}
+
+// If both tables have it.
+void CopyRow(const EmbeddingTable& from, uint32_t channel, EmbeddingTable& to) {
+  const uint32_t source = from.slots[channel];
+  const uint32_t target = to.slots[channel];
+  if (source == EmbeddingTable::kPruned || target == EmbeddingTable::kPruned) return;
+  std::ranges::copy(from.row(source), to.row(target).begin());
+}
+
+// Copies the blocks of one band that both matrices have, and its bias if `from` has any block.
 void CopyBand(const BlockMatrix& from, size_t band, BlockMatrix& to) {
+  if (from.starts[band] == from.starts[band + 1]) return;
   size_t source = from.starts[band];
   size_t target = to.starts[band];
   while (source < from.starts[band + 1] && target < to.starts[band + 1]) {
@@ -86,14 +110,53 @@ void Optimiser::Restrict(const Mask& mask) {
   row_updated_at_.assign(trained_.embedding.live_rows() + 1, 0);
 }
 
-void Optimiser::BeginStep(const LearningRates& rates) {
-  const auto steps = static_cast<float>(++step_);
+AdamSteps Optimiser::Plan(const LearningRates& rates, int64_t ahead) const {
+  const auto steps = static_cast<float>(step_ + ahead);
   const float correction =
       std::sqrt(1 - std::pow(kVarianceDecay, steps)) / (1 - std::pow(kMeanDecay, steps));
-  row_step_ = {rates.embedding * correction, kMeanDecay, kVarianceDecay, rates.epsilon};
-  bias_step_ = {rates.matrices * correction, kMeanDecay, kVarianceDecay, rates.epsilon};
-  matrix_step_ = bias_step_;
-  matrix_step_.shrink = 1 - rates.matrices * rates.weight_decay;
+  const auto at = [&](float rate, float shrink) {
+    return AdamStep{rate * correction, kMeanDecay, kVarianceDecay, rates.epsilon, shrink};
+  };
+  return {.rows = at(rates.embedding, 1),
+          .matrices = at(rates.matrices, 1 - rates.matrices * rates.weight_decay),
+          .biases = at(rates.matrices, 1)};
+}
+
+void Optimiser::BeginStep(const LearningRates& rates) {
+  plan_ = Plan(rates, 1);
+  ++step_;
+}
+
+AdamState Optimiser::State() const {
+  AdamState state = {trained_, mean_, variance_.value_or(mean_)};
+  if (!variance_) {
+    ForEachPair(state.mean, state.variance, [](float& mean, float& variance) {
+      std::tie(mean, variance) = UnpackMoments(mean);
+    });
+  }
+  return state;
+}
+
+void Optimiser::Resume(AdamState state, int64_t steps, Weights& live) {
+  step_ += steps;
+  if (variance_) {
+    variance_ = std::move(state.variance);
+  } else {
+    ForEachPair(state.mean, state.variance,
+                [](float& mean, float variance) { mean = PackMoments(mean, variance); });
+  }
+  mean_ = std::move(state.mean);
+  trained_ = std::move(state.weights);
+
+  for (uint32_t channel = 0; channel < trained_.shape.channels; ++channel) {
+    CopyRow(trained_.embedding, channel, live.embedding);
+  }
+  for (size_t matrix = 0; matrix < live.matrices.size(); ++matrix) {
+    for (size_t band = 0; band < live.matrices[matrix].bands(); ++band) {
+      CopyBand(trained_.matrices[matrix], band, live.matrices[matrix]);
+    }
+  }
+  if (!trained_.readout.empty()) live.readout = trained_.readout;
 }
 
 template <typename PartOf>
@@ -115,7 +178,7 @@ void Optimiser::Update(const Slice& slice, std::span<const Tile* const> tiles, W
     case Slice::Part::kMatrix:
       return UpdateBands(slice, live.matrices[slice.matrix]);
     case Slice::Part::kReadout:
-      Adam(bias_step_, [](Weights& weights) { return std::span(weights.readout); });
+      Adam(plan_.biases, [](Weights& weights) { return std::span(weights.readout); });
       live.readout = trained_.readout;
   }
 }
@@ -125,10 +188,8 @@ void Optimiser::UpdateRows(std::span<const Triplet> triplets, EmbeddingTable& li
     const uint32_t slot = trained_.embedding.slots[triplet.channel];
     if (slot == EmbeddingTable::kPruned || row_updated_at_[slot] == step_) continue;
     row_updated_at_[slot] = step_;
-    Adam(row_step_, [slot](Weights& weights) { return weights.embedding.row(slot); });
-    if (const uint32_t target = live.slots[triplet.channel]; target != EmbeddingTable::kPruned) {
-      std::ranges::copy(trained_.embedding.row(slot), live.row(target).begin());
-    }
+    Adam(plan_.rows, [slot](Weights& weights) { return weights.embedding.row(slot); });
+    CopyRow(trained_.embedding, triplet.channel, live);
   }
 }
 
@@ -142,11 +203,9 @@ void Optimiser::UpdateBands(const Slice& slice, BlockMatrix& live) {
     });
   };
   const BlockMatrix& matrix = trained_.matrices[index];
-  adam(matrix_step_, &BlockMatrix::values, matrix.starts[slice.first], matrix.starts[slice.end]);
-  adam(bias_step_, &BlockMatrix::bias, slice.first, slice.end);
-  for (size_t band = slice.first; band < slice.end; ++band) {
-    if (matrix.starts[band] != matrix.starts[band + 1]) CopyBand(matrix, band, live);
-  }
+  adam(plan_.matrices, &BlockMatrix::values, matrix.starts[slice.first], matrix.starts[slice.end]);
+  adam(plan_.biases, &BlockMatrix::bias, slice.first, slice.end);
+  for (size_t band = slice.first; band < slice.end; ++band) CopyBand(matrix, band, live);
 }
 
 }  // namespace sparsecore

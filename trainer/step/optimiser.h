@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/backend/device_trainer.h"
 #include "engine/kernels/kernels.h"
 #include "engine/model/weights.h"
 
@@ -66,6 +67,12 @@ class Optimiser {
   // Of the embedding, only rows that `tiles` use are updated: the others have no gradient.
   void Update(const Slice& slice, std::span<const Tile* const> tiles, Weights& live);
 
+  // For steps that are taken elsewhere, as on a card: where they start from, what the one `ahead`
+  // of now is to do, and where `steps` of them have led.
+  AdamState State() const;
+  AdamSteps Plan(const LearningRates& rates, int64_t ahead) const;
+  void Resume(AdamState state, int64_t steps, Weights& live);
+
  private:
   // `part_of` gives the same stretch of any of the weights below.
   template <typename PartOf>
@@ -81,9 +88,7 @@ class Optimiser {
   std::vector<Slice> slices_;
   std::vector<int64_t> row_updated_at_;  // A step, for each slot.
   int64_t step_ = 0;
-  AdamStep row_step_;
-  AdamStep matrix_step_;
-  AdamStep bias_step_;
+  AdamSteps plan_;
 };
 
 }  // namespace sparsecore

@@ -3,11 +3,26 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/features/featuriser.h"
 
 namespace sparsecore {
+
+TrainingStep::TrainingStep(const StepOptions& options, uint64_t seed, ThreadPool& pool,
+                           const Disguises* disguises, Offload offload)
+    : options_(options),
+      seed_(seed),
+      pool_(pool),
+      disguises_(disguises),
+      offload_(std::move(offload)) {
+  if (offload_.cards == nullptr) return;
+  auto device = offload_.cards->OpenTrainer();
+  const absl::Status status =
+      device.ok() ? on_card_.emplace(*std::move(device)).Check().status() : device.status();
+  if (!status.ok()) LeaveCard(status);
+}
 
 void TrainingStep::Featurise(std::span<Lesson> lessons, const Model& model, Random random,
                              ExampleReader& reader, TripletTensor& features) const {
@@ -63,8 +78,8 @@ void TrainingStep::AddNoise(size_t first, size_t channels, Random& random,
   }
 }
 
-void TrainingStep::Study(std::span<const Lesson> batch, size_t tile, const Model& model,
-                         Shard& shard) {
+std::span<const Target> TrainingStep::Prepare(std::span<const Lesson> batch, size_t tile,
+                                              const Model& model, Shard& shard) {
   const size_t first = tile * options_.events_per_tile;
   std::array<Lesson, Tile::kMaxEvents> copies;
   const std::span<Lesson> lessons(copies.data(),
@@ -73,7 +88,7 @@ void TrainingStep::Study(std::span<const Lesson> batch, size_t tile, const Model
   TripletTensor& features = features_[tile];
   Featurise(lessons, model, Random(Combine(seed_, steps_, tile)), shard.reader, features);
 
-  std::array<Target, Tile::kMaxEvents> targets;
+  const std::span<Target> targets = std::span(targets_).subspan(first, lessons.size());
   std::ranges::transform(lessons, targets.begin(), &Lesson::target);
   if (std::ranges::any_of(lessons, &Lesson::imitate)) {
     std::array<float, Tile::kMaxEvents> logits;
@@ -83,16 +98,40 @@ void TrainingStep::Study(std::span<const Lesson> batch, size_t tile, const Model
       if (lessons[i].imitate) targets[i].score = Sigmoid(logits[i] - targets[i].centre);
     }
   }
-  shard.loss = Backpropagate(shard.network, model.weights, features.tiles().front(), targets,
-                             1.0F / static_cast<float>(batch.size()));
-  features.Group();
+  return targets;
+}
+
+void TrainingStep::Begin(size_t events) {
+  ++steps_;
+  features_.resize((events + options_.events_per_tile - 1) / options_.events_per_tile);
+  targets_.resize(events);
+  shards_.resize(pool_.threads());
 }
 
 double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rates,
                          Optimiser& optimiser, Model& model) {
-  ++steps_;
-  features_.resize((batch.size() + options_.events_per_tile - 1) / options_.events_per_tile);
-  shards_.resize(pool_.threads());
+  // Fewer means more copying to and from the card. More delays a job's cancellation after a fault.
+  constexpr size_t kMostToRetake = 128;
+  if (only_on_card_.size() == kMostToRetake) CatchUp(optimiser, model);
+  if (!on_card_) return RunOnCpu(batch, rates, optimiser, model);
+  only_on_card_.push_back({{batch.begin(), batch.end()}, rates});
+  const absl::StatusOr<double> loss = RunOnCard(batch, rates, optimiser, model);
+  if (loss.ok()) return *loss;
+  LeaveCard(loss.status());
+  return RetakeOnCpu(optimiser, model);
+}
+
+void TrainingStep::CatchUp(Optimiser& optimiser, Model& model) {
+  if (!on_card_) return;
+  const absl::Status fetched = on_card_->Fetch(optimiser, model.weights);
+  if (fetched.ok()) return only_on_card_.clear();
+  LeaveCard(fetched);
+  RetakeOnCpu(optimiser, model);
+}
+
+double TrainingStep::RunOnCpu(std::span<const Lesson> batch, const LearningRates& rates,
+                              Optimiser& optimiser, Model& model) {
+  Begin(batch.size());
   optimiser.BeginStep(rates);
 
   std::vector<const Tile*> tiles;
@@ -100,8 +139,14 @@ double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rat
   while (tiles.size() < features_.size()) {
     const size_t first = tiles.size();
     const size_t count = std::min(shards_.size(), features_.size() - first);
-    pool_.For(count,
-              [&](size_t i, size_t /*worker*/) { Study(batch, first + i, model, shards_[i]); });
+    pool_.For(count, [&](size_t i, size_t /*worker*/) {
+      Shard& shard = shards_[i];
+      TripletTensor& features = features_[first + i];
+      const std::span<const Target> targets = Prepare(batch, first + i, model, shard);
+      shard.loss = Backpropagate(shard.network, model.weights, features.tiles().front(), targets,
+                                 1.0F / static_cast<float>(batch.size()));
+      features.Group();
+    });
     for (size_t i = 0; i < count; ++i) {
       tiles.push_back(&features_[first + i].tiles().front());
       loss += shards_[i].loss;
@@ -113,6 +158,32 @@ double TrainingStep::Run(std::span<const Lesson> batch, const LearningRates& rat
       }
       if (tiles.size() == features_.size()) optimiser.Update(slice, tiles, model.weights);
     });
+  }
+  return loss;
+}
+
+absl::StatusOr<double> TrainingStep::RunOnCard(std::span<const Lesson> batch,
+                                               const LearningRates& rates,
+                                               const Optimiser& optimiser, const Model& model) {
+  Begin(batch.size());
+  std::vector<const Tile*> tiles(features_.size());
+  pool_.For(tiles.size(), [&](size_t tile, size_t worker) {
+    Prepare(batch, tile, model, shards_[worker]);
+    tiles[tile] = &features_[tile].tiles().front();
+  });
+  return on_card_->Run(tiles, targets_, rates, optimiser, model.weights);
+}
+
+void TrainingStep::LeaveCard(const absl::Status& why) {
+  on_card_.reset();
+  if (offload_.on_fallback) offload_.on_fallback(why);
+}
+
+double TrainingStep::RetakeOnCpu(Optimiser& optimiser, Model& model) {
+  steps_ -= only_on_card_.size();  // So that each gets the same noise again.
+  double loss = 0;
+  for (const auto& [batch, rates] : std::exchange(only_on_card_, {})) {
+    loss = RunOnCpu(batch, rates, optimiser, model);
   }
   return loss;
 }

@@ -4,14 +4,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
+#include <optional>
 #include <span>
+#include <vector>
 
+#include "absl/status/status.h"
+#include "engine/backend/backend.h"
 #include "engine/base/random.h"
 #include "engine/base/thread_pool.h"
 #include "engine/model/model.h"
 #include "trainer/data/example.h"
 #include "trainer/data/example_reader.h"
 #include "trainer/defence/disguise.h"
+#include "trainer/step/device_steps.h"
 #include "trainer/step/network.h"
 #include "trainer/step/optimiser.h"
 
@@ -51,20 +57,35 @@ struct StepOptions {
   const Weights* teacher = nullptr;  // For lessons that imitate it.
 };
 
-// One step of training: features, loss, gradient, update. The result is the same to the bit at any
-// number of threads.
+// Where the arithmetic of training runs.
+struct Offload {
+  Devices* cards = nullptr;  // Null for the CPU.
+  // Is told why, if the CPU has to take over.
+  std::function<void(const absl::Status&)> on_fallback;
+};
+
+// One step of training: features, loss, gradient, update. On the CPU, the result is the same to the
+// bit at any number of threads. If a card fails, the CPU takes its lost steps again, and the rest.
 class TrainingStep {
  public:
   // With no `disguises`, nothing is padded.
   TrainingStep(const StepOptions& options, uint64_t seed, ThreadPool& pool,
-               const Disguises* disguises = nullptr)
-      : options_(options), seed_(seed), pool_(pool), disguises_(disguises) {}
+               const Disguises* disguises = nullptr, Offload offload = {});
 
   // Updates `model.weights` through `optimiser`, and returns the batch's mean loss before that.
   double Run(std::span<const Lesson> batch, const LearningRates& rates, Optimiser& optimiser,
              Model& model);
 
+  // On a card, those two lag behind until this is called. Until then, nothing else may read or
+  // change them, nor change what the lessons point to.
+  void CatchUp(Optimiser& optimiser, Model& model);
+
  private:
+  struct TakenStep {
+    std::vector<Lesson> batch;
+    LearningRates rates;
+  };
+
   // A thread's worth of a batch. It is done to the end before the next, while it is still in cache.
   struct Shard {
     ExampleReader reader;
@@ -76,7 +97,17 @@ class TrainingStep {
   // It also fits each lesson to what the forest makes of its noisy copy.
   void Featurise(std::span<Lesson> lessons, const Model& model, Random random,
                  ExampleReader& reader, TripletTensor& features) const;
-  void Study(std::span<const Lesson> batch, size_t tile, const Model& model, Shard& shard);
+  // Fills the tile's features, and returns its part of `targets_`.
+  std::span<const Target> Prepare(std::span<const Lesson> batch, size_t tile, const Model& model,
+                                  Shard& shard);
+  void Begin(size_t events);
+  double RunOnCpu(std::span<const Lesson> batch, const LearningRates& rates, Optimiser& optimiser,
+                  Model& model);
+  absl::StatusOr<double> RunOnCard(std::span<const Lesson> batch, const LearningRates& rates,
+                                   const Optimiser& optimiser, const Model& model);
+  void LeaveCard(const absl::Status& why);
+  // Returns the last one's loss.
+  double RetakeOnCpu(Optimiser& optimiser, Model& model);
   void AddNoise(size_t first, size_t channels, Random& random,
                 std::vector<Triplet>& triplets) const;
 
@@ -86,7 +117,12 @@ class TrainingStep {
   const Disguises* const disguises_;
   std::deque<Shard> shards_;             // One for each thread.
   std::vector<TripletTensor> features_;  // One for each tile of a batch.
+  std::vector<Target> targets_;          // One for each event.
   uint64_t steps_ = 0;
+
+  const Offload offload_;
+  std::optional<DeviceSteps> on_card_;
+  std::vector<TakenStep> only_on_card_;  // Those since the last CatchUp().
 };
 
 }  // namespace sparsecore

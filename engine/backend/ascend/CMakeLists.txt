@@ -11,7 +11,11 @@ target_sources(sparsecore_engine PRIVATE
   model/dense_model.cc
   model/device_pass.cc
   model/padded_batch.cc
-  model/probe.cc)
+  model/probe.cc
+  training/card_trainer.cc
+  training/device_network.cc
+  training/device_training.cc
+  training/parameter_layout.cc)
 target_link_libraries(sparsecore_engine
   PUBLIC absl::inlined_vector absl::time
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -25,4 +29,20 @@ if(SPARSECORE_CANN_DIR)
     # Where 8.1 keeps the operators' headers.
     ${SPARSECORE_CANN_DIR}/opp/built-in/op_impl/ai_core/tbe/op_api/include)
   add_dependencies(sparsecore_engine cann_header_check)
+endif()
+
+if(SPARSECORE_ASCEND_KERNEL)
+  find_program(BISHENG bisheng REQUIRED
+    HINTS ${SPARSECORE_CANN_DIR} PATH_SUFFIXES bin compiler/ccec_compiler/bin)
+  find_path(PTO_INCLUDE_DIR pto/pto-inst.hpp REQUIRED HINTS ${SPARSECORE_CANN_DIR}/include)
+  set(kernel ${PROJECT_BINARY_DIR}/libsparsecore_gather.so)
+  add_custom_command(OUTPUT ${kernel}
+    COMMAND ${BISHENG} -xcce --cce-aicore-arch=dav-c220-vec -DMEMORY_BASE -O2 -std=gnu++17
+      -mllvm -cce-aicore-stack-size=0x8000 -mllvm -cce-aicore-function-stack-size=0x8000
+      -I${PROJECT_SOURCE_DIR} -I${PTO_INCLUDE_DIR} -I${SPARSECORE_CANN_DIR}/include
+      -fPIC --shared ${CMAKE_CURRENT_SOURCE_DIR}/kernel/gather.cc -o ${kernel}
+      -L${SPARSECORE_CANN_DIR}/lib64 -lruntime -lstdc++
+    DEPENDS kernel/gather.cc kernel/gather.h)
+  add_custom_target(ascend_kernel ALL DEPENDS ${kernel})
+  install(FILES ${kernel} TYPE LIB)
 endif()

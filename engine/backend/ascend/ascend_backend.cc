@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "engine/backend/ascend/card/card.h"
+#include "engine/backend/ascend/training/card_trainer.h"
 #include "engine/backend/cpu/cpu_backend.h"
 #include "engine/base/mutex.h"
 #include "engine/base/status.h"
@@ -18,10 +21,47 @@ absl::Status OnCard(int id, const absl::Status& status) {
   return status.ok() ? status : WithContext(status, absl::StrCat("Ascend card ", id));
 }
 
+// A card's largest batch takes about a millisecond at most, at a 910B's peak.
+BatchShape LimitFor(const DenseModel& model, size_t most_tokens, int64_t most_events) {
+  constexpr int64_t kMostMultiplyAdds = 100'000'000'000;
+  constexpr int64_t kLeastEvents = Tile::kMaxEvents;
+  BatchShape limit = {kLeastEvents,
+                      *std::ranges::lower_bound(
+                          kTokenCounts, static_cast<int64_t>(std::min(most_tokens, kMaxTokens)))};
+  for (const int64_t events : kEventCounts) {
+    if (events > most_events || events * model.MultiplyAdds(limit.tokens) > kMostMultiplyAdds) {
+      break;
+    }
+    limit.events = std::max(events, kLeastEvents);
+  }
+  return limit;
+}
+
+// A copy, since a caller may give up on a card. A tile that is too large for `limit` is left blank,
+// and its events are listed.
+std::vector<Tile> TilesThatFit(const TripletTensor& batch, const BatchShape& limit,
+                               std::vector<size_t>& left_over) {
+  std::vector<Tile> tiles;
+  size_t first = 0;
+  for (const Tile& tile : batch.tiles()) {
+    if (BatchShape::For(BatchSize().With(tile), limit)) {
+      tiles.push_back(tile);
+    } else {
+      Tile& blank = tiles.emplace_back();
+      for (size_t event = 0; event < tile.events(); ++event) {
+        blank.starts.push_back(event + 1);
+        left_over.push_back(first + event);
+      }
+    }
+    first += tile.events();
+  }
+  return tiles;
+}
+
 // All the cards, and the choice between them and the CPU.
 class Fleet final : public Devices {
  public:
-  Fleet(const cann::Library& cann, int count, const Options& options) {
+  Fleet(const cann::Library& cann, int count, const Options& options) : options_(options) {
     for (int id = 0; id < count; ++id) {
       cards_.push_back(std::make_unique<Card>(cann, id, options, [this](const DeviceState& state) {
         const MutexLock lock(watcher_mutex_);
@@ -48,15 +88,9 @@ class Fleet final : public Devices {
 
   absl::Status Score(const CardModel& model, const LoadedModel& on_cpu, const TripletTensor& batch,
                      std::span<float> logits) {
-    std::vector<size_t> left_over;
     if (Card* card = LeastBusy(); card != nullptr) {
-      std::vector<GatheredEvent> events = GatherEvents(batch, on_cpu.model().weights.embedding);
-      for (size_t index = 0; index < events.size(); ++index) {
-        if (BatchShape().With(events[index], 1).fits()) continue;
-        events[index] = {};
-        left_over.push_back(index);
-      }
-      if (card->Score(model, std::move(events), logits).ok()) {
+      std::vector<size_t> left_over;
+      if (card->Score(model, TilesThatFit(batch, model.limit, left_over), logits).ok()) {
         return FinishOnCpu(std::move(left_over), on_cpu, batch, logits);
       }
     }
@@ -81,6 +115,14 @@ class Fleet final : public Devices {
       if (watcher_ && !state.health.ok()) watcher_(state);
     }
   }
+
+  absl::StatusOr<std::unique_ptr<DeviceTrainer>> OpenTrainer() override {
+    Card* const card = LeastBusy();
+    if (card == nullptr) return absl::UnavailableError("no card is in service");
+    return CreateCardTrainer(*card, options_);
+  }
+
+  const Options& options() const { return options_; }
 
  private:
   // Of those in service. Equals take turns.
@@ -111,6 +153,7 @@ class Fleet final : public Devices {
     return absl::OkStatus();
   }
 
+  const Options options_;
   Mutex watcher_mutex_;
   Watcher watcher_ ABSL_GUARDED_BY(watcher_mutex_);
   std::atomic<size_t> turn_ = 0;
@@ -138,6 +181,8 @@ class AscendModel final : public LoadedModel {
     return fleet_.Score(*on_cards_, *on_cpu_, batch, logits);
   }
 
+  int full_batch() const override { return static_cast<int>(on_cards_->limit.events); }
+
  private:
   const std::unique_ptr<const LoadedModel> on_cpu_;
   const std::shared_ptr<const CardModel> on_cards_;
@@ -146,10 +191,16 @@ class AscendModel final : public LoadedModel {
 
 class AscendBackend final : public Backend {
  public:
-  AscendBackend(std::unique_ptr<Fleet> fleet, std::string description)
-      : fleet_(std::move(fleet)), description_(std::move(description)) {}
+  AscendBackend(std::unique_ptr<Fleet> fleet, std::string cards)
+      : fleet_(std::move(fleet)), cards_(std::move(cards)) {}
 
-  std::string Describe() const override { return description_; }
+  std::string Describe() const override {
+    std::set<std::string> gathers;
+    for (const DeviceState& state : fleet_->states()) gathers.insert(state.gather);
+    return absl::StrCat("ascend (", cards_, "; gathering with ",
+                        absl::StrJoin(gathers, " and with "), ")");
+  }
+
   Devices* devices() const override { return fleet_.get(); }
 
   absl::StatusOr<std::unique_ptr<const LoadedModel>> Load(
@@ -159,7 +210,10 @@ class AscendBackend final : public Backend {
 
     auto on_cards = std::make_shared<CardModel>();
     on_cards->dense = DenseModel::From(model->weights);
+    on_cards->limit =
+        LimitFor(on_cards->dense, model->features.max_tokens, fleet_->options().most_events);
     for (const int64_t tokens : kTokenCounts) {
+      if (tokens > on_cards->limit.tokens) break;
       SC_ASSIGN_OR_RETURN(on_cards->probes.emplace_back(), Probe::For(*on_cpu, tokens));
     }
     // If one card refuses it, this takes it off the others again.
@@ -172,14 +226,17 @@ class AscendBackend final : public Backend {
  private:
   const std::unique_ptr<Backend> cpu_ = CreateCpuBackend(Precision::kFloat);
   const std::unique_ptr<Fleet> fleet_;
-  const std::string description_;
+  const std::string cards_;  // For people.
 };
 
 absl::StatusOr<std::vector<OperatorCheck>> InspectCard(const cann::Library& cann, int id) {
   SC_ASSIGN_OR_RETURN(const auto device, OpenDevice::Open(cann, id));
-  SC_ASSIGN_OR_RETURN(const auto stream, DeviceStream::Open(*device, Options().load_timeout));
+  const Options options;
+  SC_ASSIGN_OR_RETURN(const auto stream,
+                      DeviceStream::Open(*device, options.load_timeout, Tile::kMaxEvents));
   Scratch scratch;
-  std::vector<OperatorCheck> checks = CheckOperators(*stream, scratch);
+  std::vector<OperatorCheck> checks =
+      CheckOperators(*stream, scratch, cann::LoadGatherKernel(options.kernel_library));
   stream->Abort();
   return checks;
 }
@@ -189,10 +246,14 @@ absl::StatusOr<std::vector<OperatorCheck>> InspectCard(const cann::Library& cann
 absl::StatusOr<std::unique_ptr<Backend>> CreateBackend(const Options& options) {
   SC_ASSIGN_OR_RETURN(const cann::Library* cann, cann::Library::Get());
   SC_ASSIGN_OR_RETURN(const int count, cann->CountCards());
+  if (options.capture_graphs && cann->aclmdlRICaptureBegin == nullptr) {
+    return absl::FailedPreconditionError(
+        "this CANN can't capture graphs; leave out --capture-graphs");
+  }
   auto fleet = std::make_unique<Fleet>(*cann, count, options);
   SC_RETURN_IF_ERROR(fleet->AwaitAnyCard());
-  return std::make_unique<AscendBackend>(
-      std::move(fleet), absl::StrCat("ascend (", count, " x ", cann->Describe(), ")"));
+  return std::make_unique<AscendBackend>(std::move(fleet),
+                                         absl::StrCat(count, " x ", cann->Describe()));
 }
 
 absl::StatusOr<Inspection> Inspect() {

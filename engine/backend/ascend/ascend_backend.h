@@ -12,14 +12,13 @@
 
 // The back end for Ascend 910B cards. The way of a batch:
 //
-//   model/padded_batch   gathers its live features, on the caller's thread. The least busy
-//   card/card            puts them in its
+//   card/card            the least busy one puts its tiles in its
 //   card/work_queue      from which a worker of the
-//   card/session         takes a batch, and has its
-//   card/device_stream   copy it over and enqueue the
-//   model/device_pass    of the model/dense_model, as cann/operators.
+//   card/session         takes all that waits, and has its
+//   card/device_stream   pack it as a model/padded_batch, copy it over and enqueue the
+//   model/device_pass    of the model/dense_model, as kernel/gather and cann/operators.
 //
-// Whatever a card can't score, the CPU does.
+// Whatever a card can't score, the CPU does. For training, start at training/card_trainer.
 namespace sparsecore::ascend {
 
 // Uses every card that CANN shows. Fails, naming what is missing, unless at least one works.

@@ -5,15 +5,26 @@
 #include <acl/error_codes/rt_error_codes.h>
 #include <aclnn/acl_meta.h>
 #include <aclnnop/aclnn_add.h>
+#include <aclnnop/aclnn_add_layer_norm.h>
+#include <aclnnop/aclnn_addcmul.h>
 #include <aclnnop/aclnn_addmm.h>
+#include <aclnnop/aclnn_apply_adam_w_v2.h>
 #include <aclnnop/aclnn_batch_matmul.h>
+#include <aclnnop/aclnn_cast.h>
 #include <aclnnop/aclnn_embedding.h>
+#include <aclnnop/aclnn_embedding_bag.h>
+#include <aclnnop/aclnn_index_copy.h>
 #include <aclnnop/aclnn_layer_norm.h>
+#include <aclnnop/aclnn_layer_norm_backward.h>
 #include <aclnnop/aclnn_permute.h>
+#include <aclnnop/aclnn_reduce_sum.h>
 #include <aclnnop/aclnn_relu.h>
 #include <aclnnop/aclnn_softmax.h>
+#include <aclnnop/aclnn_softmax_backward.h>
+#include <aclnnop/aclnn_threshold_backward.h>
 #include <opdev/op_errno.h>
 
+#include <cstddef>
 #include <type_traits>
 
 #include "engine/backend/ascend/cann/api.h"
@@ -41,6 +52,14 @@ struct Theirs<Scalar> : std::type_identity<aclScalar> {};
 template <>
 struct Theirs<IntArray> : std::type_identity<aclIntArray> {};
 template <>
+struct Theirs<BoolArray> : std::type_identity<aclBoolArray> {};
+template <>
+struct Theirs<BadMemory> : std::type_identity<aclrtMemUceInfo> {};
+template <>
+struct Theirs<ErrorLevel> : std::type_identity<aclrtLastErrLevel> {};
+template <>
+struct Theirs<CaptureMode> : std::type_identity<aclmdlRICaptureMode> {};
+template <>
 struct Theirs<Executor> : std::type_identity<aclOpExecutor> {};
 template <>
 struct Theirs<DataType> : std::type_identity<aclDataType> {};
@@ -54,6 +73,11 @@ struct Theirs<CopyKind> : std::type_identity<aclrtMemcpyKind> {};
 #define SC_CANN_CHECK(name, ...) \
   static_assert(std::is_same_v<TheirsT<__VA_ARGS__>, decltype(::name)>, #name " differs");
 SC_CANN_FUNCTIONS(SC_CANN_CHECK)
+SC_CANN_OPTIONAL_FUNCTIONS(SC_CANN_CHECK)
+
+static_assert(sizeof(BadMemory) == sizeof(aclrtMemUceInfo));
+static_assert(offsetof(BadMemory, bytes) == offsetof(aclrtMemUceInfo, len));
+static_assert(kMostBadMemory == MAX_MEM_UCE_INFO_ARRAY_SIZE);
 
 template <typename Enum>
 constexpr bool Same(Enum ours, TheirsT<Enum> theirs) {
@@ -68,6 +92,8 @@ static_assert(Same(Format::kNd, ACL_FORMAT_ND));
 static_assert(Same(MallocPolicy::kHugeFirst, ACL_MEM_MALLOC_HUGE_FIRST));
 static_assert(Same(CopyKind::kToDevice, ACL_MEMCPY_HOST_TO_DEVICE));
 static_assert(Same(CopyKind::kToHost, ACL_MEMCPY_DEVICE_TO_HOST));
+static_assert(Same(ErrorLevel::kThread, ACL_RT_THREAD_LEVEL));
+static_assert(Same(CaptureMode::kThreadLocal, ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL));
 
 static_assert(kSuccess == ACL_SUCCESS);
 static_assert(kSuccess == ACLNN_SUCCESS);

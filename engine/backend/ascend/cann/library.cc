@@ -26,6 +26,7 @@ constexpr absl::string_view kLookForCards =
     "check `npu-smi info`, ASCEND_RT_VISIBLE_DEVICES, and access to /dev/davinci*";
 constexpr absl::string_view kReportBug =
     "this is a bug in SparseCore; please report it with the output of `sparsecore selftest`";
+constexpr absl::string_view kMemoryFaultMark = "sparsecore/memory-fault";
 
 struct Meaning {
   absl::StatusCode kind = absl::StatusCode::kUnavailable;
@@ -138,6 +139,9 @@ absl::Status Library::Load() {
 #define SC_CANN_FIND(name, ...) SC_RETURN_IF_ERROR(FindFunction(handles, #name, name));
   SC_CANN_FUNCTIONS(SC_CANN_FIND)
 #undef SC_CANN_FIND
+#define SC_CANN_FIND(name, ...) FindFunction(handles, #name, name).IgnoreError();
+  SC_CANN_OPTIONAL_FUNCTIONS(SC_CANN_FIND)
+#undef SC_CANN_FIND
   const Code code = aclInit(nullptr);
   if (code == kSuccess || code == kAlreadyInitialised) return absl::OkStatus();
   return absl::FailedPreconditionError(
@@ -156,7 +160,21 @@ absl::Status Library::Check(Code code, absl::string_view call) const {
     absl::StrAppend(&message, ": ", detail.substr(0, kMostDetail));
   }
   absl::StrAppend(&message, meaning.remedy.empty() ? ")" : "); ", meaning.remedy);
-  return {meaning.kind, message};
+  absl::Status status(meaning.kind, message);
+  if (code == kMemoryFault) status.SetPayload(kMemoryFaultMark, {});
+  return status;
+}
+
+absl::StatusOr<ascend::GatherKernel*> LoadGatherKernel(const std::string& library) {
+  std::vector<void*> handles;
+  SC_RETURN_IF_ERROR(OpenInto(handles, library.c_str()));
+  ascend::GatherKernel* kernel = nullptr;
+  if (FindFunction(handles, ascend::kGatherKernelName, kernel).ok()) return kernel;
+  return absl::FailedPreconditionError(absl::StrCat(library, " is from another release"));
+}
+
+bool IsMemoryFault(const absl::Status& status) {
+  return status.GetPayload(kMemoryFaultMark).has_value();
 }
 
 absl::StatusOr<int> Library::CountCards() const {
@@ -171,9 +189,6 @@ absl::StatusOr<int> Library::CountCards() const {
 std::string Library::Describe() const {
   const char* const chip = aclrtGetSocName();
   std::string text = chip == nullptr ? "unknown chip" : chip;
-  if (int32_t version[3] = {}; aclrtGetVersion(&version[0], &version[1], &version[2]) == kSuccess) {
-    absl::StrAppend(&text, ", AscendCL ", version[0], ".", version[1], ".", version[2]);
-  }
   // With its links resolved, the path names the toolkit's release.
   if (Dl_info info{}; dladdr(reinterpret_cast<void*>(aclInit), &info) != 0) {
     std::error_code ignored;

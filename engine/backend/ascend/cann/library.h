@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "engine/backend/ascend/cann/api.h"
+#include "engine/backend/ascend/kernel/gather.h"
 
 namespace sparsecore::cann {
 
@@ -30,12 +31,18 @@ class Library : public Api {
   // At least one.
   absl::StatusOr<int> CountCards() const;
 
-  // For people: the chip, the interface's version and where it was loaded from.
+  // For people: the chip, and where CANN was loaded from.
   std::string Describe() const;
 
  private:
   absl::Status Load();
 };
+
+// Our own kernel, from a library on the library path. It is never unloaded. Load CANN first.
+absl::StatusOr<ascend::GatherKernel*> LoadGatherKernel(const std::string& library);
+
+// Whether a result of Library::Check() calls for OpenDevice::RepairMemory().
+bool IsMemoryFault(const absl::Status& status);
 
 }  // namespace sparsecore::cann
 

@@ -2,8 +2,10 @@
 #define SPARSECORE_ENGINE_BACKEND_ASCEND_CANN_RESOURCES_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -19,9 +21,15 @@ using Owned = std::unique_ptr<T, cann::Code (*)(T*)>;
 // Keeps a card open. Everything on the card must be gone before this is, on the same thread.
 class OpenDevice {
  public:
+  // The card ends a kernel that runs for longer. CANN's default is 1,091 seconds.
+  static constexpr uint32_t kKernelSeconds = 5;
+
   static absl::StatusOr<std::unique_ptr<OpenDevice>> Open(const cann::Library& cann, int id);
   OpenDevice(const OpenDevice&) = delete;
   ~OpenDevice() { cann_.aclrtResetDevice(id_); }
+
+  // Has the driver replace memory that has an uncorrectable error. No stream may have work.
+  absl::Status RepairMemory() const;
 
   const cann::Library& cann() const { return cann_; }
   int id() const { return id_; }
@@ -54,7 +62,7 @@ class Buffer {
 };
 
 // A queue of work that runs in order. It belongs to the context that was current when it was made,
-// which must be current for every call, the destructor included. That drops unfinished work.
+// which must be current for every call, the destructor included.
 class Stream {
  public:
   static absl::StatusOr<Stream> Create(const cann::Library& cann, absl::Duration timeout);
@@ -64,6 +72,9 @@ class Stream {
 
   // Waits for the work so far. This is where a card's faults show.
   absl::Status Synchronise() const;
+
+  // Stops the kernel that is running and drops the rest. Destruction would wait for it.
+  void Abort() const { cann_->aclrtStreamAbort(handle()); }
 
   const cann::Library& cann() const { return *cann_; }
   cann::Stream handle() const { return handle_.get(); }
@@ -75,6 +86,22 @@ class Stream {
   const cann::Library* cann_;
   Owned<void> handle_;
   absl::Duration timeout_;
+};
+
+// Work that was recorded once, with its addresses, and is then enqueued in a single launch. It
+// belongs to its stream's context, as the stream does.
+class Graph {
+ public:
+  // Records what `enqueue` puts on `stream`, and runs none of it. `enqueue` must not wait.
+  static absl::StatusOr<Graph> Capture(const Stream& stream,
+                                       absl::FunctionRef<absl::Status()> enqueue);
+
+  absl::Status Launch(const Stream& stream) const;
+
+ private:
+  explicit Graph(Owned<void> handle) : handle_(std::move(handle)) {}
+
+  Owned<void> handle_;
 };
 
 // The room that a piece of a shared Buffer takes. Kernels may touch 32 bytes past the next multiple

@@ -15,6 +15,7 @@ Card::Card(const cann::Library& cann, int id, const Options& options, Devices::W
     : cann_(cann),
       options_(options),
       announce_(std::move(announce)),
+      kernel_(cann::LoadGatherKernel(options.kernel_library)),
       state_{.id = id},
       keeper_([this] { Keep(); }) {}
 
@@ -84,15 +85,15 @@ void Card::Remove(const std::shared_ptr<const CardModel>& model) {
   if (!waited.ok()) Fail(waited);
 }
 
-absl::Status Card::Score(const CardModel& model, std::vector<GatheredEvent> events,
-                         std::span<float> logits) {
+absl::Status Card::Score(const CardModel& model, std::vector<Tile> tiles, std::span<float> logits) {
   MutexLock lock(mutex_);
   const std::shared_ptr<WorkQueue> queue = queue_;
   if (queue == nullptr) return absl::UnavailableError("the card is out of service");
   Resident& resident = *residents_.at(&model);
   backlog_ += logits.size();
   lock.Unlock();
-  absl::Status status = queue->Run(resident, std::move(events), logits, options_.patience);
+  absl::Status status =
+      queue->Run({&resident, model.limit, std::move(tiles)}, logits, options_.patience);
   lock.Lock();
   backlog_ -= logits.size();
   if (status.ok()) {
@@ -101,6 +102,23 @@ absl::Status Card::Score(const CardModel& model, std::vector<GatheredEvent> even
     Fail(status);
   }
   return status;
+}
+
+absl::Status Card::Run(Errand errand) {
+  const auto pending = std::make_shared<PendingErrand>(PendingErrand{std::move(errand)});
+  MutexLock lock(mutex_);
+  if (!in_service_) return absl::UnavailableError("the card is out of service");
+  errands_.push_back(pending);
+  changed_.NotifyAll();
+  const absl::Status waited =
+      AwaitKeeper(lock, Clock::now(), [&] { return pending->result.has_value(); });
+  if (!waited.ok()) Fail(waited);
+  return pending->result.value_or(waited);
+}
+
+void Card::CountTrainingStep() {
+  const MutexLock lock(mutex_);
+  ++state_.training_steps;
 }
 
 DeviceState Card::state() const {
@@ -116,8 +134,11 @@ void Card::Keep() {
   for (absl::Duration pause; !closing_; ++state_.retries) {
     serving_since_ = absl::InfiniteFuture();
     lock.Unlock();
-    auto session = Session::Open(cann_, id, options_);
+    auto session = OpenSession(id);
     lock.Lock();
+    state_.gather = kernel_.ok()
+                        ? "our kernel"
+                        : absl::StrCat("aclnn, not our kernel: ", kernel_.status().message());
     if (session.ok()) {
       Tend(**session, lock);
     } else {
@@ -126,7 +147,9 @@ void Card::Keep() {
     residents_.clear();
     state_.model_bytes = 0;
     if (session.ok()) {
+      const absl::Status failure = state_.health;
       lock.Unlock();
+      (*session)->Stop(failure);
       session->reset();
       lock.Lock();
     }
@@ -138,6 +161,13 @@ void Card::Keep() {
   changed_.NotifyAll();
 }
 
+absl::StatusOr<std::unique_ptr<Session>> Card::OpenSession(int id) {
+  const bool had_kernel = kernel_.ok();
+  auto session = Session::Open(cann_, id, options_, kernel_);
+  if (session.ok() || kernel_.ok() == had_kernel) return session;
+  return Session::Open(cann_, id, options_, kernel_);  // Our kernel was what failed.
+}
+
 // Returns when the session has failed, or the card is closing.
 void Card::Tend(Session& session, MutexLock& lock) {
   bool served = false;
@@ -146,7 +176,7 @@ void Card::Tend(Session& session, MutexLock& lock) {
     const absl::StatusOr<bool> installed = InstallOne(session);
     if (served != in_service_) return;  // A caller has found it failed meanwhile.
     if (!installed.ok()) return Fail(installed.status());
-    if (*installed) continue;
+    if (*installed || RunOneErrand(session)) continue;
     if (served) {
       changed_.Wait(lock);
       continue;
@@ -202,6 +232,19 @@ absl::StatusOr<bool> Card::InstallOne(Session& session) {
   return true;
 }
 
+bool Card::RunOneErrand(Session& session) {
+  if (errands_.empty()) return false;
+  const std::shared_ptr<PendingErrand> pending = std::move(errands_.front());
+  errands_.pop_front();
+  mutex_.Unlock();
+  const absl::Status status = pending->errand(session);
+  mutex_.Lock();
+  pending->result = status;
+  changed_.NotifyAll();
+  if (absl::IsUnavailable(status) && in_service_) Fail(status);
+  return true;
+}
+
 // A thread that finds another announcing leaves its news to that one.
 void Card::Announce() {
   news_.push_back(state_);
@@ -221,6 +264,7 @@ void Card::Fail(const absl::Status& why) {
     queue_->Close(why);
     state_.batches += std::exchange(queue_, nullptr)->batches();
   }
+  for (const auto& pending : std::exchange(errands_, {})) pending->result = why;
   in_service_ = false;
   started_ = true;
   changed_.NotifyAll();

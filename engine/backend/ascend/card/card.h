@@ -5,8 +5,10 @@
 #include <chrono>
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <thread>
 #include <vector>
@@ -21,7 +23,8 @@ namespace sparsecore::ascend {
 
 // One card, kept in service. A thread of its own, the keeper, opens a Session and makes the models
 // on it match those that are wanted. When the session fails it resets the card, backs off, and
-// starts again. No caller's thread ever enters CANN. Thread-safe.
+// starts again. It also runs errands, such as the steps of a training. No caller's thread ever
+// enters CANN. Thread-safe.
 class Card {
  public:
   // `announce` is called, one call at a time and in order, when the card fails, fails again or
@@ -42,8 +45,13 @@ class Card {
   void Remove(const std::shared_ptr<const CardModel>& model);
 
   // A failure takes the card out of service.
-  absl::Status Score(const CardModel& model, std::vector<GatheredEvent> events,
-                     std::span<float> logits);
+  absl::Status Score(const CardModel& model, std::vector<Tile> tiles, std::span<float> logits);
+
+  // Has the keeper call `errand`, and waits. Unavailable takes the card out of service. The errand
+  // must own all that it touches, since the wait ends if the keeper is stuck.
+  using Errand = std::function<absl::Status(Session&)>;
+  absl::Status Run(Errand errand);
+  void CountTrainingStep();
 
   bool in_service() const { return in_service_; }
   size_t backlog() const { return backlog_; }  // Events in Score().
@@ -52,11 +60,18 @@ class Card {
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct PendingErrand {
+    Errand errand;
+    std::optional<absl::Status> result;
+  };
+
   void Keep();
+  absl::StatusOr<std::unique_ptr<Session>> OpenSession(int id);
   // Each of these releases the lock while it does anything slow.
   void Tend(Session& session, MutexLock& lock) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool EvictOne(Session& session) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<bool> InstallOne(Session& session) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool RunOneErrand(Session& session) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Announce() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Fail(const absl::Status& why) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -71,6 +86,7 @@ class Card {
   const Devices::Watcher announce_;
   const Clock::time_point created_ = Clock::now();
   std::atomic<size_t> backlog_ = 0;
+  absl::StatusOr<GatherKernel*> kernel_;  // The keeper's own. Once refused, it stays so.
 
   mutable Mutex mutex_;
   CondVar changed_;
@@ -78,6 +94,7 @@ class Card {
   std::map<std::shared_ptr<const CardModel>, absl::Status> wanted_ ABSL_GUARDED_BY(mutex_);
   // Only the keeper changes it.
   std::map<const CardModel*, Resident*> residents_ ABSL_GUARDED_BY(mutex_);
+  std::deque<std::shared_ptr<PendingErrand>> errands_ ABSL_GUARDED_BY(mutex_);
   // Null while out of service.
   std::shared_ptr<WorkQueue> queue_ ABSL_GUARDED_BY(mutex_);
   std::atomic<bool> in_service_ = false;  // The same, for readers without the lock.

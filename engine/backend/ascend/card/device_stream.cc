@@ -1,28 +1,18 @@
 #include "engine/backend/ascend/card/device_stream.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <utility>
 
-#include "engine/backend/ascend/model/device_pass.h"
 #include "engine/base/status.h"
 
 namespace sparsecore::ascend {
-namespace {
-
-float HalfAt(const Buffer& buffer, size_t index) {
-  Half half{};
-  std::memcpy(&half, buffer.data() + index * sizeof(Half), sizeof(Half));
-  return ToFloat(half);
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<DeviceStream>> DeviceStream::Open(const OpenDevice& device,
-                                                                 absl::Duration timeout) {
+                                                                 absl::Duration timeout,
+                                                                 int64_t most_events) {
   constexpr size_t kWidest = 4096;  // As Shape::Validate() allows.
-  constexpr size_t kColumnBytes = kEventCounts.back() * sizeof(Half);
+  const size_t input_bytes = BatchShape{most_events, kTokenCounts.back()}.most_bytes();
   const cann::Library& cann = device.cann();
   cann::Context context = nullptr;
   SC_RETURN_IF_ERROR(
@@ -31,11 +21,10 @@ absl::StatusOr<std::unique_ptr<DeviceStream>> DeviceStream::Open(const OpenDevic
   SC_ASSIGN_OR_RETURN(stream->compute_, Stream::Create(cann, timeout));
   SC_ASSIGN_OR_RETURN(stream->copy_, Stream::Create(cann, timeout));
   for (Slot* slot : {&stream->staged_, &stream->launched_}) {
-    SC_ASSIGN_OR_RETURN(slot->host, Buffer::Pinned(cann, BatchShape::MostBytes()));
-    SC_ASSIGN_OR_RETURN(slot->device, Buffer::OnDevice(cann, BatchShape::MostBytes()));
+    SC_ASSIGN_OR_RETURN(slot->host, Buffer::Pinned(cann, input_bytes));
+    SC_ASSIGN_OR_RETURN(slot->device, Buffer::OnDevice(cann, input_bytes));
   }
-  SC_ASSIGN_OR_RETURN(stream->logits_, Buffer::Pinned(cann, kCubeTile * kColumnBytes));
-  SC_ASSIGN_OR_RETURN(stream->head_input_, Buffer::Pinned(cann, kWidest * kColumnBytes));
+  SC_ASSIGN_OR_RETURN(stream->results_, Buffer::Pinned(cann, most_events * kWidest * sizeof(Half)));
   return stream;
 }
 
@@ -43,36 +32,44 @@ absl::Status DeviceStream::Enter() const {
   return cann_.Check(cann_.aclrtSetCurrentContext(context_.get()), "aclrtSetCurrentContext");
 }
 
-absl::Status DeviceStream::Stage(std::span<const GatheredEvent* const> events) {
-  staged_.shape = BatchShape::Of(events);
-  staged_.events = events.size();
-  if (!staged_.shape.fits()) return absl::InternalError("the batch is too large for a card");
-  PackBatch(events, staged_.shape, staged_.host.data());
-  return copy_->Copy(staged_.device.data(), staged_.host.data(), staged_.shape.bytes(),
-                     cann::CopyKind::kToDevice);
+absl::Status DeviceStream::Stage(const Route& route, const DenseModel& model, Tiles tiles,
+                                 const BatchShape& shape) {
+  staged_.shape = shape;
+  staged_.events = BatchSize::Of(tiles).events;
+  std::byte* const host = staged_.host.data();
+  const size_t bytes = route.kernel != nullptr ? PackTriplets(tiles, shape, host)
+                                               : PackBags(tiles, model.slots, shape, host);
+  return copy_->Copy(staged_.device.data(), host, bytes, cann::CopyKind::kToDevice);
 }
 
-absl::Status DeviceStream::Launch(const DenseModel& model, const Buffer& weights,
-                                  Scratch& scratch) {
+absl::Status DeviceStream::Launch(const Route& route, const DenseModel& model,
+                                  const Buffer& weights, PassMemory& memory) {
   SC_RETURN_IF_ERROR(copy_->Synchronise());
   std::swap(staged_, launched_);
-  Operators operators(*compute_, scratch);
-  const auto [logits, head_input] =
-      EnqueuePass(operators, model, weights.data(), launched_.shape, launched_.device.data());
-  SC_RETURN_IF_ERROR(operators.status());
-  head_input_width_ = model.width;
-  SC_RETURN_IF_ERROR(
-      compute_->Copy(logits_.data(), logits.data, logits.bytes(), cann::CopyKind::kToHost));
-  return compute_->Copy(head_input_.data(), head_input.data, head_input.bytes(),
-                        cann::CopyKind::kToHost);
+  const BatchShape& shape = launched_.shape;
+  const auto enqueue = [&](std::byte* inputs) {
+    Operators operators(*compute_, memory.scratch);
+    const Tensor results = EnqueuePass(operators, route, model, weights.data(), shape, inputs);
+    SC_RETURN_IF_ERROR(operators.status());
+    return compute_->Copy(results_.data(), results.data, results.bytes(), cann::CopyKind::kToHost);
+  };
+  if (!memory.graphs) return enqueue(launched_.device.data());
+
+  // Both at once, so that the warm-up leaves none to be captured later.
+  for (std::byte* const inputs : {launched_.device.data(), staged_.device.data()}) {
+    if (memory.graphs->contains({shape, inputs})) continue;
+    SC_ASSIGN_OR_RETURN(Graph graph, Graph::Capture(*compute_, [&] { return enqueue(inputs); }));
+    memory.graphs->emplace(std::pair(shape, inputs), std::move(graph));
+  }
+  return memory.graphs->at({shape, launched_.device.data()}).Launch(*compute_);
 }
 
-absl::Status DeviceStream::Collect(std::vector<float>& logits) {
+absl::Status DeviceStream::Collect(const DenseModel& model, std::vector<float>& logits) {
   SC_RETURN_IF_ERROR(compute_->Synchronise());
+  const auto* const results = reinterpret_cast<const Half*>(results_.data());
   logits.clear();
-  for (size_t event = 0; event < launched_.events; ++event) {
-    const float witness = HalfAt(head_input_, event * head_input_width_);
-    logits.push_back(std::isfinite(witness) ? HalfAt(logits_, event * kCubeTile) : witness);
+  for (int64_t event = 0; event < launched_.events; ++event) {
+    logits.push_back(model.Logit(results + event * model.hidden.outputs));
   }
   return absl::OkStatus();
 }
@@ -99,6 +96,20 @@ absl::Status DeviceStream::Read(const std::byte* from, std::span<std::byte> to) 
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<float>> DeviceStream::Download(const Operators& operators,
+                                                          const Tensor& tensor) {
+  SC_RETURN_IF_ERROR(operators.status());
+  std::vector<float> values(tensor.elements());
+  if (tensor.type == cann::DataType::kFloat) {
+    SC_RETURN_IF_ERROR(Read(tensor.data, std::as_writable_bytes(std::span(values))));
+    return values;
+  }
+  std::vector<Half> halves(values.size());
+  SC_RETURN_IF_ERROR(Read(tensor.data, std::as_writable_bytes(std::span(halves))));
+  std::ranges::transform(halves, values.begin(), ToFloat);
+  return values;
+}
+
 absl::Status DeviceStream::Drain() const {
   SC_RETURN_IF_ERROR(copy_->Synchronise());
   return compute_->Synchronise();
@@ -106,8 +117,10 @@ absl::Status DeviceStream::Drain() const {
 
 void DeviceStream::Abort() {
   Enter().IgnoreError();
-  compute_.reset();
-  copy_.reset();
+  for (std::optional<Stream>* stream : {&compute_, &copy_}) {
+    if (*stream) (*stream)->Abort();
+    stream->reset();
+  }
 }
 
 }  // namespace sparsecore::ascend

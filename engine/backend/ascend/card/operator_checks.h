@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "engine/backend/ascend/kernel/gather.h"
 
 namespace sparsecore::ascend {
 
@@ -14,15 +16,26 @@ struct Scratch;
 // Results are about 1 in size, where fp16 steps by 0.001.
 inline constexpr double kOperatorTolerance = 0.01;
 
+// Scoring can do without these two.
+inline constexpr char kFusedNormCheck[] = "aclnnAddLayerNorm";
+inline constexpr char kKernelCheck[] = "ConditionalFeatureGather";
+
 struct OperatorCheck {
+  bool optional() const { return name == kFusedNormCheck || name == kKernelCheck; }
+  // It is not installed, which is no fault.
+  bool absent() const {
+    return optional() && absl::IsFailedPrecondition(status) && difference == 0;
+  }
+
   std::string name;
   absl::Status status;    // Also fails if `difference` is past the tolerance.
   double difference = 0;  // The largest, from plain loops on the CPU.
 };
 
-// Runs each operator as the model uses it, on random values. It stops once the card fails, and
-// `scratch` must then outlive `stream`.
-std::vector<OperatorCheck> CheckOperators(DeviceStream& stream, Scratch& scratch);
+// Runs each operator as scoring uses it, on random values, and our kernel last. It stops once the
+// card fails, and `scratch` must then outlive `stream`.
+std::vector<OperatorCheck> CheckOperators(DeviceStream& stream, Scratch& scratch,
+                                          const absl::StatusOr<GatherKernel*>& kernel);
 
 }  // namespace sparsecore::ascend
 

@@ -2,8 +2,14 @@
 #define SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_OPTIONS_H_
 
 #include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string>
 
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "engine/backend/ascend/kernel/gather.h"
+#include "engine/backend/ascend/model/padded_batch.h"
 
 namespace sparsecore::ascend {
 
@@ -26,6 +32,15 @@ struct Options {
   // For each card. More keep it busier, since launching a small model takes longer than running it,
   // but each makes smaller batches and has its own activations.
   int workers = 2;
+  // In one batch, of kEventCounts and at least 16. More spreads the launches over more events, and
+  // takes more memory and a longer check at each swap.
+  int64_t most_events = kEventCounts.back();
+  // Launches a batch as one recorded graph. Huawei calls this experimental.
+  bool capture_graphs = false;
+  std::string kernel_library = kGatherKernelLibrary;
+  // Of a card's time, while it also scores. More ends a job sooner, and delays more batches.
+  double training_share = 0.25;
+  std::function<void(absl::Duration)> sleep = absl::SleepFor;
   // For a batch. Shorter hands it to the CPU sooner, and mistakes a card that others share for
   // dead.
   absl::Duration timeout = absl::Seconds(1);

@@ -8,26 +8,24 @@
 namespace sparsecore::ascend {
 
 struct WorkQueue::Job {
-  Job(Resident& resident, std::vector<GatheredEvent> gathered)
-      : model(&resident), events(std::move(gathered)) {}
+  Job(Work given, size_t events) : work(std::move(given)), logits(events), unscored(events) {}
 
-  Resident* const model;
-  const std::vector<GatheredEvent> events;
-  std::vector<float> logits = std::vector<float>(events.size());
-  size_t taken = 0;
-  size_t unscored = events.size();
+  const Work work;
+  std::vector<float> logits;
+  size_t unscored;
+  size_t taken = 0;  // Tiles.
+  size_t taken_events = 0;
   CondVar over;
 };
 
-absl::Status WorkQueue::Run(Resident& model, std::vector<GatheredEvent> events,
-                            std::span<float> logits, absl::Duration patience) {
-  if (events.empty()) return absl::OkStatus();
-  const auto job = std::make_shared<Job>(model, std::move(events));
+absl::Status WorkQueue::Run(Work work, std::span<float> logits, absl::Duration patience) {
+  if (logits.empty()) return absl::OkStatus();
+  const auto job = std::make_shared<Job>(std::move(work), logits.size());
   MutexLock lock(mutex_);
   if (!closed_.ok()) return closed_;
   waiting_.push_back(job);
   running_.push_back(job.get());
-  work_.NotifyOne();
+  job->work.worker ? work_.NotifyAll() : work_.NotifyOne();
 
   while (job->unscored > 0 && closed_.ok()) {
     const bool taken = job->taken > 0;
@@ -47,34 +45,49 @@ absl::Status WorkQueue::Run(Resident& model, std::vector<GatheredEvent> events,
   return absl::OkStatus();
 }
 
-WorkQueue::Batch WorkQueue::Take(bool wait) {
+WorkQueue::Batch WorkQueue::Take(size_t worker, bool wait) {
+  const auto is_mine = [worker](const std::shared_ptr<Job>& job) {
+    return job->work.worker.value_or(worker) == worker;
+  };
   MutexLock lock(mutex_);
-  while (wait && waiting_.empty() && closed_.ok()) work_.Wait(lock);
+  while (wait && std::ranges::none_of(waiting_, is_mine) && closed_.ok()) work_.Wait(lock);
+
   Batch batch;
-  BatchShape shape;
-  while (!waiting_.empty()) {
-    Job& job = *waiting_.front();
-    const GatheredEvent& event = job.events[job.taken];
-    shape = shape.With(event, batch.events.size() + 1);
-    if (!batch.empty() && (job.model != batch.model || !shape.fits())) {
-      work_.NotifyOne();
+  BatchSize size;
+  for (auto next = std::ranges::find_if(waiting_, is_mine); next != waiting_.end();) {
+    Job& job = **next;
+    if (!batch.empty() &&
+        (job.work.model != batch.model || job.work.worker || batch.parts[0].job->work.worker)) {
       break;
     }
-    batch.model = job.model;
-    batch.events.push_back(&event);
-    batch.jobs.push_back(waiting_.front());
-    if (++job.taken == job.events.size()) waiting_.pop_front();
+    batch.model = job.work.model;
+    Batch::Part& part = batch.parts.emplace_back(Batch::Part{*next, job.taken_events});
+    for (; job.taken < job.work.tiles.size(); ++job.taken) {
+      const Tile& tile = job.work.tiles[job.taken];
+      size = size.With(tile);
+      const std::optional<BatchShape> shape = BatchShape::For(size, job.work.limit);
+      if (!shape) break;
+      batch.shape = *shape;
+      batch.tiles.push_back(&tile);
+      part.events += tile.events();
+    }
+    job.taken_events += part.events;
+    if (job.taken < job.work.tiles.size()) break;
+    next = waiting_.erase(next);
+    next = std::find_if(next, waiting_.end(), is_mine);
   }
+  if (!waiting_.empty()) work_.NotifyAll();
   return batch;
 }
 
 void WorkQueue::Complete(const Batch& batch, std::span<const float> logits) {
   const MutexLock lock(mutex_);
-  ++batches_;
-  for (size_t index = 0; index < batch.events.size(); ++index) {
-    Job& job = *batch.jobs[index];
-    job.logits[batch.events[index] - job.events.data()] = logits[index];
-    if (--job.unscored == 0) job.over.NotifyOne();
+  if (!batch.parts[0].job->work.worker) ++batches_;
+  for (const auto& [job, first_event, events] : batch.parts) {
+    std::copy_n(logits.begin(), events, job->logits.begin() + first_event);
+    logits = logits.subspan(events);
+    job->unscored -= events;
+    if (job->unscored == 0) job->over.NotifyOne();
   }
 }
 

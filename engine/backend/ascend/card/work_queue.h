@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,29 +19,43 @@ namespace sparsecore::ascend {
 struct Resident;
 
 // Events on their way from callers to a card's workers. A pass costs dozens of launches whatever
-// its size, so a batch takes all that is waiting, from any number of callers. Thread-safe.
+// its size, so a batch takes all that is waiting, from any number of callers. It never waits for
+// more. Thread-safe.
 class WorkQueue {
  public:
   struct Job;
 
-  // Events for one model, in a shape that fits. It keeps them alive, even if their callers give up.
+  struct Work {
+    Resident* model = nullptr;
+    BatchShape limit;  // Each tile must fit in it.
+    std::vector<Tile> tiles;
+    // To warm it up. It then gets the tiles as a batch of their own, which is not counted.
+    std::optional<size_t> worker;
+  };
+
+  // Tiles for one model. It keeps them alive, even if their callers give up.
   struct Batch {
-    bool empty() const { return events.empty(); }
+    struct Part {
+      std::shared_ptr<Job> job;
+      size_t first_event = 0;  // Within the job.
+      size_t events = 0;
+    };
+
+    bool empty() const { return tiles.empty(); }
 
     Resident* model = nullptr;
-    std::vector<const GatheredEvent*> events;
-    std::vector<std::shared_ptr<Job>> jobs;  // For each event.
+    BatchShape shape;
+    std::vector<const Tile*> tiles;
+    std::vector<Part> parts;
   };
 
   // Blocks until `logits` are written or the queue is closed. If a whole spell of `patience` brings
   // no progress, a worker must be stuck inside CANN, and this closes the queue itself. Progress is
-  // any completed batch while all of `events` wait, and only their own scores once some are taken.
-  // Each event must fit in a batch of its own.
-  absl::Status Run(Resident& model, std::vector<GatheredEvent> events, std::span<float> logits,
-                   absl::Duration patience);
+  // any completed batch while all its events wait, and only their own scores once some are taken.
+  absl::Status Run(Work work, std::span<float> logits, absl::Duration patience);
 
   // Empty if the queue is closed, or if nothing waits and `wait` is false.
-  Batch Take(bool wait);
+  Batch Take(size_t worker, bool wait);
   void Complete(const Batch& batch, std::span<const float> logits);
 
   // Fails every unfinished and later Run(), with the first reason that was given.

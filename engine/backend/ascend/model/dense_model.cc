@@ -1,7 +1,7 @@
 #include "engine/backend/ascend/model/dense_model.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -72,18 +72,6 @@ Placement PlaceHidden(const BlockMatrix& writer, const BlockMatrix& reader) {
   return placement;
 }
 
-// As the first output of one band.
-BlockMatrix ReadoutMatrix(const Floats& readout) {
-  const size_t inputs = readout.size() - 1;
-  BlockMatrix matrix =
-      BlockMatrix::Empty(kBlockHeight, inputs).Select(std::vector<bool>(inputs, true));
-  for (size_t input = 0; input < inputs; ++input) {
-    matrix.values[input * kBlockHeight] = readout[input];
-  }
-  matrix.bias[0] = readout.back();
-  return matrix;
-}
-
 class DenseModelBuilder {
  public:
   explicit DenseModelBuilder(const Weights& weights) : weights_(weights), shape_(weights.shape) {}
@@ -92,8 +80,10 @@ class DenseModelBuilder {
     model_.rows = static_cast<int64_t>(weights_.embedding.live_rows() + 1);
     model_.embedding_width = static_cast<int64_t>(shape_.embedding_width);
     model_.width = stream_.size;
-    model_.head_size = WholeTiles(static_cast<int64_t>(shape_.width / shape_.heads));
+    model_.real_head_size = static_cast<int64_t>(shape_.width / shape_.heads);
+    model_.head_size = WholeTiles(model_.real_head_size);
     model_.table = Store(weights_.embedding.values);
+    StoreSlots();
     model_.ones = Store(std::vector<float>(shape_.width, 1));
     model_.zeros = Store(std::vector<float>(shape_.width, 0));
     if (shape_.projects()) {
@@ -103,12 +93,11 @@ class DenseModelBuilder {
     for (size_t layer = 0; layer < shape_.layers; ++layer) model_.layers.push_back(CutLayer(layer));
 
     const BlockMatrix& hidden = weights_.matrices[shape_.head_index()];
-    const BlockMatrix readout = ReadoutMatrix(weights_.readout);
-    const Placement channels = PlaceHidden(hidden, readout);
+    const BlockMatrix reads_all = BlockMatrix::Empty(kBlockHeight, shape_.head_width)
+                                      .Select(std::vector<bool>(shape_.head_width, true));
+    const Placement channels = PlaceHidden(hidden, reads_all);
     model_.hidden = Cut(hidden, channels, stream_);
-    Placement logit = Placement::Unchanged(kBlockHeight);
-    logit.size = kCubeTile;
-    model_.readout = Cut(readout, logit, channels);
+    CutReadout(channels);
     return std::move(model_);
   }
 
@@ -122,30 +111,32 @@ class DenseModelBuilder {
     // Attention's shares add up to 1, so a head whose values are constant gives those constants.
     const Placement heads = PlaceLiveRuns(matrix(Product::kQkv), 2 * width, matrix(Product::kMix),
                                           head_size, model_.head_size);
+    const bool last = layer + 1 == shape_.layers;
     const Placement queries = Placement().Append(&heads, width).Append(nullptr, 2 * width);
-    const Placement keys_values =
-        Placement().Append(nullptr, width).Append(&heads, width).Append(&heads, width);
+    const Placement qkv = Placement()
+                              .Append(last ? nullptr : &heads, width)
+                              .Append(&heads, width)
+                              .Append(&heads, width);
     const Placement hidden = PlaceHidden(matrix(Product::kExpand), matrix(Product::kContract));
     return {.heads = heads.size / model_.head_size,
-            .queries = Cut(matrix(Product::kQkv), queries, stream_,
-                           1 / std::sqrt(static_cast<float>(head_size))),
-            .keys_values = Cut(matrix(Product::kQkv), keys_values, stream_),
+            .qkv = Cut(matrix(Product::kQkv), qkv, stream_),
+            .cls_queries =
+                last ? std::optional(Cut(matrix(Product::kQkv), queries, stream_)) : std::nullopt,
             .mix = Cut(matrix(Product::kMix), stream_, heads),
             .expand = Cut(matrix(Product::kExpand), hidden, stream_),
             .contract = Cut(matrix(Product::kContract), stream_, hidden)};
   }
 
-  DenseLinear Cut(const BlockMatrix& matrix, const Placement& outputs, const Placement& inputs,
-                  float scale = 1) {
+  DenseLinear Cut(const BlockMatrix& matrix, const Placement& outputs, const Placement& inputs) {
     const size_t weights = Reserve(outputs.size * inputs.size);
     std::vector<float> bias(outputs.size);
     for (size_t output = 0; output < matrix.outputs(); ++output) {
       const int64_t row = outputs.places[output];
       if (row == Placement::kDropped) continue;
-      bias[row] = scale * matrix.bias[output];
+      bias[row] = matrix.bias[output];
       const size_t band = output / kBlockHeight;
       for (size_t block = matrix.starts[band]; block < matrix.starts[band + 1]; ++block) {
-        const float weight = scale * matrix.values[block * kBlockHeight + output % kBlockHeight];
+        const float weight = matrix.values[block * kBlockHeight + output % kBlockHeight];
         const uint32_t input = matrix.block_inputs[block];
         if (const int64_t column = inputs.places[input]; column == Placement::kDropped) {
           bias[row] += weight * inputs.constants[input];
@@ -155,6 +146,28 @@ class DenseModelBuilder {
       }
     }
     return {outputs.size, inputs.size, weights, Store(bias)};
+  }
+
+  void CutReadout(const Placement& channels) {
+    model_.readout.resize(channels.size);
+    float bias = weights_.readout.back();
+    for (size_t channel = 0; channel < shape_.head_width; ++channel) {
+      if (const int64_t place = channels.places[channel]; place == Placement::kDropped) {
+        bias += weights_.readout[channel] * channels.constants[channel];
+      } else {
+        model_.readout[place] = weights_.readout[channel];
+      }
+    }
+    model_.readout.push_back(bias);
+  }
+
+  void StoreSlots() {
+    model_.slots = weights_.embedding.slots;
+    model_.slot_list = Reserve(2 * shape_.channels);
+    for (size_t channel = 0; channel < shape_.channels; ++channel) {
+      const uint32_t slot = model_.slots[channel];
+      std::memcpy(&model_.image[model_.slot_list + 2 * channel], &slot, sizeof(slot));
+    }
   }
 
   // Adds zeros to the image, and returns where they start.
@@ -180,15 +193,25 @@ class DenseModelBuilder {
 
 DenseModel DenseModel::From(const Weights& weights) { return DenseModelBuilder(weights).Build(); }
 
+// An overflow leaves all that follows in its event Inf or NaN, through the residual stream. The
+// ReLU could hide that, so each output is also multiplied by zero.
+float DenseModel::Logit(const Half* outputs) const {
+  float logit = readout.back();
+  for (int64_t channel = 0; channel < hidden.outputs; ++channel) {
+    const float output = ToFloat(outputs[channel]);
+    logit += readout[channel] * std::max(output, 0.0F) + 0 * output;
+  }
+  return logit;
+}
+
 int64_t DenseModel::MultiplyAdds(int64_t tokens) const {
   const auto size = [](const DenseLinear& linear) { return linear.outputs * linear.inputs; };
-  int64_t total = (projection ? tokens * size(*projection) : 0) + size(hidden) + size(readout);
+  int64_t total = (projection ? tokens * size(*projection) : 0) + size(hidden);
   for (const DenseLayer& layer : layers) {
-    const int64_t asking = &layer == &layers.back() ? 1 : tokens;
+    const int64_t asking = layer.cls_queries ? 1 : tokens;
     const int64_t attention = 2 * tokens * layer.heads * head_size;
-    total += tokens * size(layer.keys_values) +
-             asking * (size(layer.queries) + attention + size(layer.mix) + size(layer.expand) +
-                       size(layer.contract));
+    total += tokens * size(layer.qkv) + (layer.cls_queries ? size(*layer.cls_queries) : 0) +
+             asking * (attention + size(layer.mix) + size(layer.expand) + size(layer.contract));
   }
   return total;
 }

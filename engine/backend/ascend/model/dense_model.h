@@ -24,8 +24,10 @@ struct DenseLinear {
 
 struct DenseLayer {
   int64_t heads = 0;
-  DenseLinear queries;      // Already divided by the root of a head's size.
-  DenseLinear keys_values;  // Every head's keys, then every head's values.
+  // Every head's queries, then keys, then values. In the last layer only CLS asks, so its queries
+  // stand apart.
+  DenseLinear qkv;
+  std::optional<DenseLinear> cls_queries;
   DenseLinear mix;
   DenseLinear expand;
   DenseLinear contract;
@@ -40,21 +42,28 @@ struct DenseModel {
   // Of the encoder and the head, for one event padded to `tokens`.
   int64_t MultiplyAdds(int64_t tokens) const;
 
+  // From one event's outputs of `hidden`. It is not finite if they or anything before overflowed.
+  float Logit(const Half* outputs) const;
+
   int64_t rows = 0;  // Of the embedding table, which has only the live ones and kPruned.
   int64_t embedding_width = 0;
   int64_t width = 0;
   int64_t head_size = 0;
+  int64_t real_head_size = 0;  // Before padding.
 
   size_t table = 0;
-  // A norm's gain and shift. Left out, CANN would fill them anew for each call.
-  size_t ones = 0;
+  size_t slot_list = 0;  // uint32 [channels], for our kernel.
+  size_t ones = 0;       // See NormScale.
   size_t zeros = 0;
   std::optional<DenseLinear> projection;
   std::vector<DenseLayer> layers;
   DenseLinear hidden;
-  DenseLinear readout;  // The logit is its first output.
 
   std::vector<Half> image;  // All of the above, as they lie in the card's memory.
+
+  // These stay on the host. The readout is less work than a launch.
+  SlotMap slots;
+  std::vector<float> readout;  // For each output of `hidden`, then a bias.
 };
 
 }  // namespace sparsecore::ascend

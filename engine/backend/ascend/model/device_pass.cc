@@ -2,94 +2,87 @@
 
 #include <utility>
 
-#include "engine/kernels/kernels.h"
+#include "absl/functional/function_ref.h"
+#include "engine/backend/ascend/model/attention.h"
 
 namespace sparsecore::ascend {
 namespace {
 
-// Activations are [events * tokens x channels], and [events x channels] once only CLS goes on.
+// Activations are [tokens * events x channels], and [events x channels] once only CLS goes on.
 class DevicePass {
  public:
-  DevicePass(Operators& operators, const DenseModel& model, std::byte* weights,
+  DevicePass(Operators& operators, const Route& route, const DenseModel& model, std::byte* weights,
              const BatchShape& shape, std::byte* inputs)
-      : ops_(operators), model_(model), weights_(weights), shape_(shape), inputs_(inputs) {}
+      : ops_(operators),
+        route_(route),
+        model_(model),
+        weights_(weights),
+        shape_(shape),
+        inputs_(inputs) {}
 
-  PassOutputs Run() {
-    Tensor stream = Embed();
-    if (model_.projection) stream = Apply(*model_.projection, stream);
+  Tensor Run() {
+    stream_ = Embed();
+    if (model_.projection) stream_ = Apply(*model_.projection, stream_);
+    normalised_ = ops_.New(stream_.dims);
+    ops_.NormaliseInto(stream_, scale_, normalised_);
+    spare_ = ops_.New(stream_.dims);
     for (const DenseLayer& layer : model_.layers) {
-      stream = FeedForward(layer, Attend(layer, stream, &layer == &model_.layers.back()));
+      AddToStream([&] { return Attend(layer); });
+      AddToStream(
+          [&] { return Apply(layer.contract, ops_.Relu(Apply(layer.expand, normalised_))); });
     }
-    const Tensor head_input = Normalise(stream);
-    return {Apply(model_.readout, ops_.Relu(Apply(model_.hidden, head_input))), head_input};
+    return Apply(model_.hidden, normalised_);
+  }
+
+  Tensor Embed() {
+    const Tensor table = Weight(model_.table, {model_.rows, model_.embedding_width});
+    if (route_.kernel == nullptr) {
+      return ops_.SumBags(table,
+                          {{inputs_ + shape_.offsets(), {shape_.rows()}, cann::DataType::kInt32},
+                           {inputs_ + shape_.ids(), {shape_.entries()}, cann::DataType::kInt32},
+                           {inputs_ + shape_.weights(), {shape_.entries()}}},
+                          EmbeddingTable::kPruned);
+    }
+    Tensor sums = ops_.New({shape_.rows(), model_.embedding_width});
+    ops_.Gather(route_.kernel, {.events = inputs_ + shape_.event_list(),
+                                .triplets = inputs_ + shape_.triplets(),
+                                .slots = weights_ + model_.slot_list * sizeof(Half),
+                                .table = table.data,
+                                .out = sums.data,
+                                .event_count = static_cast<uint32_t>(shape_.events),
+                                .tokens = static_cast<uint32_t>(shape_.tokens),
+                                .width = static_cast<uint32_t>(model_.embedding_width)});
+    return sums;
   }
 
  private:
-  Tensor Embed() {
-    Tensor sums = EmbedSlab(0);
-    Tensor spare = ops_.New(sums.dims);
-    for (int64_t slab = 1; slab < shape_.slabs; ++slab) {
-      const Operators::Scope scope(ops_);
-      ops_.Add(sums, EmbedSlab(slab), spare);
-      std::swap(sums, spare);
-    }
-    return sums.Reshaped({shape_.events * shape_.tokens, model_.embedding_width});
-  }
-
-  Tensor EmbedSlab(int64_t slab) {
-    const Tensor table = Weight(model_.table, {model_.rows, model_.embedding_width});
-    const Tensor ids = {
-        inputs_ + shape_.slab_ids(slab), {shape_.events, kRowsPerSlab}, cann::DataType::kInt32};
-    const Tensor values = {inputs_ + shape_.slab_values(slab),
-                           {shape_.events, shape_.tokens, kRowsPerSlab}};
-    return ops_.BatchProduct(values, ops_.Rows(table, ids));
-  }
-
-  Tensor Attend(const DenseLayer& layer, const Tensor& stream, bool cls_only) {
-    const int64_t events = shape_.events;
-    const int64_t tokens = shape_.tokens;
-    const int64_t asking = cls_only ? 1 : tokens;
-    const int64_t heads = layer.heads;
-    const int64_t size = model_.head_size;
-    Tensor out = ops_.New({events * asking, model_.width});
-    const Operators::Scope scope(ops_);
-
-    const Tensor input = Normalise(stream);
+  Tensor Attend(const DenseLayer& layer) {
+    const Heads heads = {ops_, shape_.events, layer.heads, model_.head_size, model_.real_head_size};
+    const int64_t parts = layer.cls_queries ? 2 : 3;
+    const Tensor qkv = heads.Split(Apply(layer.qkv, normalised_), parts);
     const Tensor queries =
-        SwapMiddle(Apply(layer.queries, cls_only ? PickCls(input) : input), asking, heads)
-            .Reshaped({events * heads, asking, size});
-    const Tensor keys_values =
-        ops_.Permute(Apply(layer.keys_values, input).Reshaped({events, tokens, 2, heads, size}),
-                     {2, 0, 3, 1, 4})
-            .Reshaped({2, events * heads, tokens, size});
-
-    const Tensor scores = ops_.BatchProduct(queries, keys_values.At(0).Transposed());
-    const Tensor masked = ops_.New({events, heads * asking, tokens});
-    ops_.Add(scores.Reshaped(masked.dims), {inputs_ + shape_.mask(), {events, 1, tokens}}, masked);
-    const Tensor shares = ops_.Softmax(masked).Reshaped(scores.dims);
-    const Tensor mixed = SwapMiddle(ops_.BatchProduct(shares, keys_values.At(1)), heads, asking)
-                             .Reshaped({events * asking, heads * size});
-    const Tensor change = Apply(layer.mix, mixed);
-    ops_.Add(cls_only ? PickCls(stream) : stream, change, out);
-    return out;
+        layer.cls_queries
+            ? heads.Split(Apply(*layer.cls_queries, normalised_.First(shape_.events)), 1)
+            : qkv;
+    const Tensor mask = {inputs_ + BatchShape::kMask, {shape_.events, 1, shape_.tokens}};
+    const Tensor shares = heads.Shares(queries.At(0), qkv.At(parts - 2), mask);
+    return Apply(layer.mix, heads.Join(ops_.BatchProduct(shares, qkv.At(parts - 1))));
   }
 
-  Tensor FeedForward(const DenseLayer& layer, const Tensor& stream) {
-    Tensor out = ops_.New(stream.dims);
+  // Only the rows that the change has go on.
+  void AddToStream(absl::FunctionRef<Tensor()> compute_change) {
     const Operators::Scope scope(ops_);
-    ops_.Add(stream, Apply(layer.contract, ops_.Relu(Apply(layer.expand, Normalise(stream)))), out);
-    return out;
-  }
-
-  // [events x a x b x head size] to [events x b x a x head size], whatever its present dimensions.
-  Tensor SwapMiddle(const Tensor& in, int64_t a, int64_t b) {
-    if (a == 1 || b == 1) return in;
-    return ops_.Permute(in.Reshaped({shape_.events, a, b, model_.head_size}), {0, 2, 1, 3});
-  }
-
-  Tensor PickCls(const Tensor& tokens) {
-    return ops_.Rows(tokens,
-                     {inputs_ + BatchShape::kClsIds, {shape_.events}, cann::DataType::kInt32});
+    const Tensor change = compute_change();
+    for (Tensor* tensor : {&stream_, &normalised_, &spare_}) {
+      *tensor = tensor->First(change.dims[0]);
+    }
+    if (route_.fused_norm) {
+      ops_.AddAndNormalise(stream_, change, scale_, spare_, normalised_);
+    } else {
+      ops_.AddInto(stream_, change, 1, spare_);
+      ops_.NormaliseInto(spare_, scale_, normalised_);
+    }
+    std::swap(stream_, spare_);
   }
 
   Tensor Apply(const DenseLinear& linear, const Tensor& in) {
@@ -97,27 +90,33 @@ class DevicePass {
                        Weight(linear.bias, {linear.outputs}));
   }
 
-  Tensor Normalise(const Tensor& in) {
-    return ops_.Normalise(in, Weight(model_.ones, {model_.width}),
-                          Weight(model_.zeros, {model_.width}), kNormEpsilon);
-  }
-
   Tensor Weight(size_t start, Dims dims) const {
     return {weights_ + start * sizeof(Half), std::move(dims)};
   }
 
   Operators& ops_;
+  const Route& route_;
   const DenseModel& model_;
   std::byte* const weights_;
   const BatchShape& shape_;
   std::byte* const inputs_;
+  const NormScale scale_ = {Weight(model_.ones, {model_.width}),
+                            Weight(model_.zeros, {model_.width})};
+  Tensor stream_;      // The residual stream,
+  Tensor normalised_;  // its norm,
+  Tensor spare_;       // and where it goes next.
 };
 
 }  // namespace
 
-PassOutputs EnqueuePass(Operators& operators, const DenseModel& model, std::byte* weights,
-                        const BatchShape& shape, std::byte* inputs) {
-  return DevicePass(operators, model, weights, shape, inputs).Run();
+Tensor EnqueueEmbedding(Operators& operators, const Route& route, const DenseModel& model,
+                        std::byte* weights, const BatchShape& shape, std::byte* inputs) {
+  return DevicePass(operators, route, model, weights, shape, inputs).Embed();
+}
+
+Tensor EnqueuePass(Operators& operators, const Route& route, const DenseModel& model,
+                   std::byte* weights, const BatchShape& shape, std::byte* inputs) {
+  return DevicePass(operators, route, model, weights, shape, inputs).Run();
 }
 
 }  // namespace sparsecore::ascend

@@ -26,12 +26,15 @@ inline bool LogitsAgree(float cpu, float device, float times = 1) {
 struct Probe {
   static absl::StatusOr<Probe> For(const LoadedModel& on_cpu, int64_t tokens);
 
-  // Of a card's logits for a batch that goes round `events`, the first that shows it to be wrong.
+  // Goes round `events`.
+  std::vector<Tile> Batch(size_t count) const;
+
+  // Of a card's logits for such a batch, the first that shows it to be wrong.
   // Now and then an event sits where attention tips over, and magnifies any rounding. That must not
   // keep a sound model out, so one of them may be five times as far off.
   std::optional<size_t> FirstWrong(std::span<const float> given) const;
 
-  std::vector<GatheredEvent> events;
+  std::vector<Tile> events;  // One in each.
   std::vector<float> logits;
 };
 

@@ -42,7 +42,7 @@ TEST_P(FaultAtStartTest, FailsNamingTheRemedyAndAutoTakesTheCpu) {
 INSTANTIATE_TEST_SUITE_P(
     Ascend, FaultAtStartTest,
     testing::Values(Injection{"aclnnSoftmaxGetWorkspaceSize", 561003, "operator package"},
-                    Injection{"aclnnEmbeddingGetWorkspaceSize", 561107, "ASCEND_OPP_PATH"},
+                    Injection{"aclnnEmbeddingBagGetWorkspaceSize", 561107, "ASCEND_OPP_PATH"},
                     Injection{"aclnnAddGetWorkspaceSize", 561112, "operator package"},
                     Injection{"aclnnAddmmGetWorkspaceSize", 561103, "operator package"},
                     Injection{"aclrtSetDevice", 107001, "npu-smi"},
@@ -54,7 +54,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(FaultWhileScoringTest, TheCpuScoresTheBatchAndTheCardIsResetAndComesBack) {
   StartWith(TinyWeights());
   const cann_double::Census healthy = cann_double::TakeCensus();
-  const uint64_t resets = cann_double::ReadTotals().resets;
+  const cann_double::Totals before = cann_double::ReadTotals();
   // The second wait is for the arithmetic, which is then left in flight.
   Inject({GetParam().call, GetParam().code, GetParam().call == kSynchronise ? 1 : 0});
   const TripletTensor batch = TinyBatch(5);
@@ -67,25 +67,38 @@ TEST_P(FaultWhileScoringTest, TheCpuScoresTheBatchAndTheCardIsResetAndComesBack)
   EXPECT_OK(back.health);
   EXPECT_EQ(back.faults, 1);
   EXPECT_EQ(back.retries, 1);
-  EXPECT_EQ(cann_double::ReadTotals().resets, resets + 1);
+  EXPECT_EQ(cann_double::ReadTotals().resets, before.resets + 1);
+  EXPECT_EQ(cann_double::ReadTotals().repairs - before.repairs, GetParam().code == 507053 ? 1 : 0);
   EXPECT_EQ(cann_double::TakeCensus(), healthy);
   ExpectTheCardsScore(batch);
 }
 
 INSTANTIATE_TEST_SUITE_P(
     Ascend, FaultWhileScoringTest,
-    testing::Values(
-        Injection{"aclnnAddmmGetWorkspaceSize", 161001, "bug in SparseCore"},
-        Injection{"aclnnPermuteGetWorkspaceSize", 161002, "bug in SparseCore"},
-        Injection{"aclrtSetCurrentContext", 107002, "wrong context"},
-        Injection{"aclrtMemcpyAsync", 107003, "wrong context"},
-        Injection{"aclnnLayerNorm", 207001, "out of memory"},
-        Injection{"aclnnRelu", 361001, "CANN failed"}, Injection{kSynchronise, 507014, "timed out"},
-        Injection{kSynchronise, 507015, "faulted"}, Injection{kSynchronise, 507035, "faulted"},
-        Injection{kSynchronise, 507046, "timed out"}, Injection{kSynchronise, 507010, "heartbeat"},
-        Injection{kSynchronise, 507053, "memory has a fault"},
-        Injection{"aclnnSoftmax", 507899, "driver"}),
+    testing::Values(Injection{"aclnnAddmmGetWorkspaceSize", 161001, "bug in SparseCore"},
+                    Injection{"aclnnPermuteGetWorkspaceSize", 161002, "bug in SparseCore"},
+                    Injection{"aclrtSetCurrentContext", 107002, "wrong context"},
+                    Injection{"aclrtMemcpyAsync", 107003, "wrong context"},
+                    Injection{"aclnnLayerNorm", 207001, "out of memory"},
+                    Injection{"aclnnRelu", 361001, "CANN failed"},
+                    Injection{cann_double::kGatherCall, 107000, "our gather kernel"},
+                    Injection{kSynchronise, 507014, "timed out"},
+                    Injection{kSynchronise, 507015, "faulted"},
+                    Injection{kSynchronise, 507035, "faulted"},
+                    Injection{kSynchronise, 507046, "timed out"},
+                    Injection{kSynchronise, 507010, "heartbeat"},
+                    Injection{kSynchronise, 507053, "memory has a fault"},
+                    Injection{"aclnnSoftmax", 507899, "driver"}),
     NameOf);
+
+TEST_F(AscendFaultTest, ACardWhoseMemoryCannotBeRepairedIsStillResetAndTried) {
+  StartWith(TinyWeights());
+  Inject({kSynchronise, 507053});
+  Inject({"aclrtGetMemUceInfo", 207000});
+  RunModel(*loaded_, TinyBatch(1));
+  AwaitRecovery();
+  EXPECT_FALSE(cann_double::FaultsPending());
+}
 
 TEST_F(AscendFaultTest, NoCardIsNamed) {
   cann_double::SetCards(0);
@@ -94,7 +107,7 @@ TEST_F(AscendFaultTest, NoCardIsNamed) {
 
 TEST_F(AscendFaultTest, AnOperatorThatIsWrongIsFoundAtTheStartAndByInspection) {
   for (const std::string name :
-       {"Add", "Addmm", "BatchMatMul", "Embedding", "LayerNorm", "Permute", "Relu", "Softmax"}) {
+       {"Add", "Addmm", "BatchMatMul", "EmbeddingBag", "LayerNorm", "Permute", "Relu", "Softmax"}) {
     cann_double::ClearFaults();
     Inject({"aclnn" + name + "GetWorkspaceSize", cann_double::kWrongAnswer, 0, -1});
     EXPECT_THAT(CreateBackend(), FailsWith(StatusCode::kFailedPrecondition, name + " differs"));
@@ -108,10 +121,10 @@ TEST_F(AscendFaultTest, AnOperatorThatIsWrongIsFoundAtTheStartAndByInspection) {
 TEST_F(AscendFaultTest, InspectionGoesOnPastAnErrorOnTheHost) {
   for (const auto& [code, kind] : {std::pair(561103, StatusCode::kFailedPrecondition),
                                    std::pair(161999, StatusCode::kInternal)}) {
-    Inject({"aclnnEmbeddingGetWorkspaceSize", code});
+    Inject({"aclnnEmbeddingBagGetWorkspaceSize", code});
     ASSERT_OK_AND_ASSIGN(const Inspection inspection, Inspect());
     const std::vector<OperatorCheck>& checks = inspection.cards.at(0);
-    ASSERT_EQ(checks.size(), 11);
+    ASSERT_EQ(checks.size(), 13);
     EXPECT_THAT(checks[0].status, FailsWith(kind, "sparsecore selftest"));
     for (size_t index = 1; index < checks.size(); ++index) EXPECT_OK(checks[index].status);
   }
@@ -124,12 +137,17 @@ TEST_F(AscendFaultTest, ACardThatSaturatesIsRefused) {
 
 TEST_F(AscendFaultTest, AFailureAtAnyStepOfOpeningACardLeaksNothing) {
   options_.back_off.first = options_.back_off.longest = absl::Hours(1);
+  options_.most_events = 16;
   for (const char* call : {"aclrtCreateContext", "aclrtCreateStream", "aclrtMallocHost",
                            "aclrtMalloc", "aclrtMemcpyAsync"}) {
     for (int skip = 0;; ++skip) {
       cann_double::ClearFaults();
       Inject({call, skip % 2 == 0 ? 207001 : 507899, skip});
-      const bool started = CreateBackend(options_).ok();
+      // A card that fails while it checks our kernel is opened again without it.
+      const bool started = [&] {
+        const auto backend = CreateBackend(options_);
+        return backend.ok() && (*backend)->devices()->states()[0].gather == "our kernel";
+      }();
       ASSERT_EQ(started, cann_double::FaultsPending()) << call << " " << skip;
       ASSERT_EQ(cann_double::TakeCensus(), cann_double::Census());
       if (started) break;
@@ -266,11 +284,12 @@ TEST_F(AscendSwapTest, WhatOneCardHasNoRoomForIsTakenOffTheOthers) {
 }
 
 TEST_F(AscendSwapTest, AModelThatIsWrongInAnyOneShapeIsRefused) {
-  constexpr int kShapes = kEventCounts.size() * kTokenCounts.size();
-  constexpr int kNormsInAPass = 5;
+  // Four counts of events, by the loader and by each of two workers.
+  constexpr int kShapes = 3 * 4 * kTokenCounts.size();
+  constexpr int kNormsInAPass = 4;
   StartWith(TinyWeights());
   for (int shape = 0; shape < kShapes; ++shape) {
-    Inject({"aclnnLayerNormGetWorkspaceSize", cann_double::kWrongAnswer, shape * kNormsInAPass,
+    Inject({"aclnnAddLayerNormGetWorkspaceSize", cann_double::kWrongAnswer, shape * kNormsInAPass,
             kNormsInAPass});
     EXPECT_THAT(backend_->Load(model_),
                 FailsWith(StatusCode::kFailedPrecondition, "where the CPU gives"));

@@ -68,14 +68,15 @@ class OnTheDouble : public testing::Test {
     });
   }
 
-  void StartWith(Weights weights) {
+  void StartWith(Weights weights, size_t most_tokens = kMaxTokens) {
     Start();
-    model_ = ModelOf(std::move(weights));
+    model_ = ModelOf(std::move(weights), most_tokens);
     loaded_ = backend_->Load(model_).value();
   }
 
-  static std::shared_ptr<const Model> ModelOf(Weights weights) {
-    return std::make_shared<const Model>(Model{.weights = std::move(weights)});
+  static std::shared_ptr<const Model> ModelOf(Weights weights, size_t most_tokens = kMaxTokens) {
+    return std::make_shared<const Model>(
+        Model{.features = {.max_tokens = most_tokens}, .weights = std::move(weights)});
   }
 
   Weights TinyWeights() { return RandomWeights(TinyShape(), 0.5, random_); }
@@ -116,7 +117,9 @@ class OnTheDouble : public testing::Test {
 
   Devices& devices() const { return *backend_->devices(); }
 
-  Options options_ = {.patience = absl::Hours(1),
+  // The double takes a second over the largest batches.
+  Options options_ = {.most_events = 64,
+                      .patience = absl::Hours(1),
                       .back_off = {absl::Milliseconds(1), absl::Milliseconds(20)}};
   Random random_{1};
   const std::unique_ptr<Backend> cpu_ = CreateCpuBackend(Precision::kFloat);

@@ -11,31 +11,41 @@
 namespace sparsecore::ascend {
 namespace {
 
-TEST(WorkQueueTest, ABatchJoinsTheCallersOfOneModelAndNoOther) {
+WorkQueue::Work OneEvent(Resident& model, uint32_t tokens, std::optional<size_t> worker = {}) {
+  return {&model, {.events = 64}, {Tile{.starts = {0, tokens}}}, worker};
+}
+
+TEST(WorkQueueTest, ABatchJoinsTheCallersOfOneModelAndAWarmUpGoesAloneToItsWorker) {
   WorkQueue queue;
   Resident models[2];
   // Each event's logit is to be its number of tokens.
-  const auto call = [&](Resident& model, int64_t tokens) {
+  const auto call = [&](Resident& model, uint32_t tokens, std::optional<size_t> worker = {}) {
     const size_t before = queue.waiting();
-    auto result = std::async(std::launch::async, [&queue, &model, tokens] {
+    auto result = std::async(std::launch::async, [&queue, &model, tokens, worker] {
       float logit = 0;
-      EXPECT_OK(queue.Run(model, {{.tokens = tokens}}, {&logit, 1}, absl::Hours(1)));
+      EXPECT_OK(queue.Run(OneEvent(model, tokens, worker), {&logit, 1}, absl::Hours(1)));
       return logit;
     });
     EXPECT_TRUE(Eventually([&] { return queue.waiting() > before; }));
     return result;
   };
-  std::future<float> results[] = {call(models[0], 1), call(models[0], 2), call(models[1], 3)};
+  std::future<float> results[] = {call(models[0], 1), call(models[0], 2, 1), call(models[0], 3),
+                                  call(models[1], 4), call(models[1], 5, 0)};
 
-  for (const size_t size : {2, 1}) {
-    const WorkQueue::Batch batch = queue.Take(/*wait=*/true);
-    EXPECT_EQ(batch.events.size(), size);
-    EXPECT_EQ(batch.model, &models[2 - size]);
+  const auto serve = [&](size_t worker) {
+    const WorkQueue::Batch batch = queue.Take(worker, /*wait=*/true);
     std::vector<float> logits;
-    for (const GatheredEvent* event : batch.events) logits.emplace_back(event->tokens);
+    logits.reserve(batch.tiles.size());
+    for (const Tile* tile : batch.tiles) logits.emplace_back(tile->tokens());
     queue.Complete(batch, logits);
-  }
-  for (int index = 0; index < 3; ++index) EXPECT_EQ(results[index].get(), index + 1);
+    return logits;
+  };
+  EXPECT_THAT(serve(0), testing::ElementsAre(1, 3));
+  EXPECT_THAT(serve(0), testing::ElementsAre(4));
+  EXPECT_THAT(serve(0), testing::ElementsAre(5));
+  EXPECT_TRUE(queue.Take(0, /*wait=*/false).empty());
+  EXPECT_THAT(serve(1), testing::ElementsAre(2));
+  for (int index = 0; index < 5; ++index) EXPECT_EQ(results[index].get(), index + 1);
 }
 
 TEST(WorkQueueTest, AJobThatAStuckWorkerHoldsTimesOutWhileAnotherCallerIsServed) {
@@ -43,14 +53,14 @@ TEST(WorkQueueTest, AJobThatAStuckWorkerHoldsTimesOutWhileAnotherCallerIsServed)
   Resident model;
   const auto call = [&](absl::Duration patience) {
     float logit = 0;
-    return queue.Run(model, {{.tokens = 1}}, {&logit, 1}, patience);
+    return queue.Run(OneEvent(model, 1), {&logit, 1}, patience);
   };
   auto stuck = std::async(std::launch::async, call, absl::Milliseconds(100));
-  const WorkQueue::Batch held = queue.Take(/*wait=*/true);
+  const WorkQueue::Batch held = queue.Take(0, /*wait=*/true);
   std::thread worker([&] {
-    for (auto batch = queue.Take(/*wait=*/true); !batch.empty();
-         batch = queue.Take(/*wait=*/true)) {
-      queue.Complete(batch, std::vector<float>(batch.events.size()));
+    for (auto batch = queue.Take(0, /*wait=*/true); !batch.empty();
+         batch = queue.Take(0, /*wait=*/true)) {
+      queue.Complete(batch, std::vector<float>(batch.tiles.size()));
     }
   });
   const absl::Time give_up = absl::Now() + absl::Minutes(1);
