@@ -1,6 +1,7 @@
 #ifndef SPARSECORE_ENGINE_OPEN_BACKEND_H_
 #define SPARSECORE_ENGINE_OPEN_BACKEND_H_
 
+#include <cstdint>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -9,10 +10,15 @@
 
 namespace sparsecore {
 
-// `name` is "cpu", "ascend", or "auto" for whichever runs each model faster. For the rest, see
-// ascend::Options.
+// What an operator may choose. See ascend::Options.
+struct CardSettings {
+  int64_t most_events = 1024;
+  bool capture_graphs = false;
+};
+
+// `name` is "cpu", "ascend", or "auto" for whichever runs each model faster.
 absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(absl::string_view name,
-                                                     bool capture_graphs = false);
+                                                     const CardSettings& cards = {});
 
 // Releases any vendor's libraries. Call it once every back end is gone, before main() returns.
 void ShutDownBackends();

@@ -35,7 +35,7 @@ namespace {
 
 struct SelfTestFlags {
   std::string backend = "ascend";
-  bool capture_graphs = false;
+  CardSettings cards;
   std::vector<Preset> presets = {Preset::kCompact, Preset::kLarge};
   std::string store;
   InputFile input;
@@ -159,7 +159,7 @@ class SelfTest {
   }
 
   absl::StatusOr<std::unique_ptr<Backend>> OpenCards() const {
-    return OpenBackend(flags_.backend, flags_.capture_graphs);
+    return OpenBackend(flags_.backend, flags_.cards);
   }
 
   // Idle cards take turns.
@@ -258,7 +258,7 @@ class SelfTest {
     ServerOptions options;
     options.registry.store = store;
     options.registry.backend = flags_.backend;
-    options.registry.capture_graphs = flags_.capture_graphs;
+    options.registry.cards = flags_.cards;
     options.listen.port = options.metrics_listen.port = 0;
     SC_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
     SC_ASSIGN_OR_RETURN(const CallTiming timing, TimeCalls(server->address(), records, flags_.rate,
@@ -300,7 +300,7 @@ void AddSelfTestCommand(Command program) {
   SelfTestFlags& flags = command.Runs(RunSelfTest);
   command.Choice<std::string>("--backend", flags.backend, {{"ascend", "ascend"}, {"cpu", "cpu"}},
                               "What to test; the CPU is only timed");
-  AddCaptureFlag(command, flags.capture_graphs);
+  AddCardFlags(command, flags.cards);
   command.Choice<std::vector<Preset>>(
       "--presets", flags.presets,
       {{"both", flags.presets}, {"compact", {Preset::kCompact}}, {"large", {Preset::kLarge}}},

@@ -134,7 +134,7 @@ void AddServeFlags(Command& command, ServerOptions& options) {
   AddBackupFlags(command, options.backups);
   AddSourceWatchFlags(command, options.sources);
   AddBackendFlag(command, options.registry.backend);
-  AddCaptureFlag(command, options.registry.capture_graphs);
+  AddCardFlags(command, options.registry.cards);
   command.Number("--threads", options.threads, 1, 1024, "For scoring. Default: every core");
   command.Number("--max-queue-events", options.queue.max_events, size_t{1}, size_t{100'000'000},
                  "Calls are refused while this many events wait");

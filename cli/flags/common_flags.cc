@@ -147,8 +147,11 @@ void AddBackendFlag(Command& command, std::string& backend) {
   command.Text("--backend", "NAME", backend, "What runs the model: cpu, ascend or auto");
 }
 
-void AddCaptureFlag(Command& command, bool& capture_graphs) {
-  command.Switch("--capture-graphs", capture_graphs,
+void AddCardFlags(Command& command, CardSettings& cards) {
+  command.Choice<int64_t>("--card-batch", cards.most_events,
+                          {{"16", 16}, {"64", 64}, {"256", 256}, {"1024", 1024}},
+                          "The most events that a card takes at once");
+  command.Switch("--capture-graphs", cards.capture_graphs,
                  "On a card, launch each batch as one graph. Experimental in CANN");
 }
 

@@ -13,6 +13,7 @@
 #include "engine/events/files/record_reader.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/survey/surveyed_file.h"
+#include "engine/open_backend.h"
 #include "grpcpp/channel.h"
 #include "server/net/address.h"
 #include "server/rpc/channel.h"
@@ -70,7 +71,7 @@ void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOpt
 void AddStoreFlag(Command& command, std::string& store);
 void AddTargetFlags(Command& command, StoreOrServer& target);
 void AddBackendFlag(Command& command, std::string& backend);
-void AddCaptureFlag(Command& command, bool& capture_graphs);
+void AddCardFlags(Command& command, CardSettings& cards);
 void AddJsonFlag(Command& command, bool& json);
 // Sets only the limits that are given.
 void AddGateFlags(Command& command, v1::GateLimits& limits);

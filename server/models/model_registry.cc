@@ -45,7 +45,7 @@ absl::StatusOr<std::unique_ptr<const LoadedModel>> LoadWarm(Backend& backend,
 }  // namespace
 
 absl::StatusOr<StoreAndRegistry> StoreAndRegistry::Open(const RegistryOptions& options) {
-  SC_ASSIGN_OR_RETURN(auto backend, OpenBackend(options.backend, options.capture_graphs));
+  SC_ASSIGN_OR_RETURN(auto backend, OpenBackend(options.backend, options.cards));
   SC_ASSIGN_OR_RETURN(auto database, Database::Open(options.store, options.mode, options.env));
   if (options.keep_versions) {
     SC_RETURN_IF_ERROR(ModelStore(*database).SetKeepVersions(*options.keep_versions));

@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
 #include "engine/backend/backend.h"
+#include "engine/open_backend.h"
 #include "server/base/metric_page.h"
 #include "server/base/time.h"
 #include "server/models/live_model.h"
@@ -28,7 +29,7 @@ struct RegistryOptions {
   std::string store;
   Database::Mode mode = Database::Mode::kReadWrite;
   std::string backend = "cpu";
-  bool capture_graphs = false;
+  CardSettings cards;
   // For the retention rule. The store remembers it, so that every command applies the same rule.
   std::optional<uint32_t> keep_versions;
   ParserSettings blank_parser;  // How events are read until the store has a model.

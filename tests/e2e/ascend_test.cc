@@ -54,8 +54,8 @@ class AscendTest : public ProductTest {
   }
 
   Exit SelfTest(std::vector<std::string> flags) const {
-    flags.insert(flags.begin(),
-                 {"selftest", "--rate", "20", "--seconds", "0.2", "--presets", "compact"});
+    flags.insert(flags.begin(), {"selftest", "--rate", "20", "--seconds", "0.2", "--presets",
+                                 "compact", "--card-batch", "64"});
     return RunBinary(flags);
   }
 
@@ -134,7 +134,7 @@ TEST_F(AscendTest, WhatIsMissingIsNamedAndAutoSaysWhatItPicked) {
 }
 
 TEST_F(AscendTest, AFaultLosesNoRequestAndShowsInHealthAndMetricsUntilTheCardIsBack) {
-  ServerProcess server(store_, {"--backend", "ascend"});
+  ServerProcess server(store_, {"--backend", "ascend", "--card-batch", "64"});
   const auto score = [&] { return Output({"score", few_, "--server", server.address()}); };
   const std::string on_card = score();
   EXPECT_TRUE(IsServing(server, "sparsecore.backend"));
@@ -163,7 +163,7 @@ TEST_F(AscendTest, AFaultLosesNoRequestAndShowsInHealthAndMetricsUntilTheCardIsB
 TEST_F(AscendTest, ASwapIsRefusedWithoutMemoryAndOtherwiseFreesTheOldModel) {
   Output({"train", events_, "--store", store_, "--steps", "10", "--structured"});
   const ScopedVariable cards("CANN_DOUBLE_CARDS", "2");
-  ServerProcess server(store_, {"--backend", "ascend", "--capture-graphs"});
+  ServerProcess server(store_, {"--backend", "ascend", "--capture-graphs", "--card-batch", "16"});
   const std::string bytes = R"(sparsecore_device_model_bytes{device="1"})";
   const double structured = server.Metric(bytes);
   const auto activate = [&](const char* version) {
@@ -197,7 +197,7 @@ TEST_F(AscendTest, TrainAndAServersJobsUseACardOrSayWhyNot) {
   EXPECT_EQ(Json::parse(on_cpu.out)["sparsity"], Json::parse(on_card.out)["sparsity"]);
 
   SetFault("");
-  ServerProcess server(store_, {"--backend", "auto"});
+  ServerProcess server(store_, {"--backend", "auto", "--card-batch", "16"});
   const std::string feedback = dir_.Write(
       "new.jsonl",
       Output({"simulate", "--events", "40", "--attack-rate", "1", "--attacks", "ransomware"}));
@@ -236,7 +236,7 @@ TEST_F(AscendTest, TheSelfTestReportsEachCheckAndItsExitFollowsThem) {
   EXPECT_GT(report["alerts"], 0);
   ASSERT_EQ(report["checks"].size(), 13 + 3 + 2) << exit.out;
   ASSERT_EQ(report["speeds"].size(), 2);
-  EXPECT_EQ(report["speeds"][0]["batch"], 1024);
+  EXPECT_EQ(report["speeds"][0]["batch"], 64);
   EXPECT_EQ(report["speeds"][1]["on"], "cpu");
   EXPECT_THAT(exit.out, HasSubstr("which raised " + report["alerts"].dump() + " alert"));
   // How fast this machine is, is not for a test to say.
@@ -249,7 +249,7 @@ TEST_F(AscendTest, TheSelfTestReportsEachCheckAndItsExitFollowsThem) {
 
 TEST_F(AscendTest, TheSelfTestFailsAWrongOperatorAndAServerThatFallsBehind) {
   EXPECT_THAT(RunBinary({"selftest", "--store", store_, "--input", few_, "--rate", "100000",
-                         "--seconds", "0.5", "--presets", "compact"}),
+                         "--seconds", "0.5", "--presets", "compact", "--card-batch", "16"}),
               FailsNaming("latency", "not sent"));
   SetFault("aclnnSoftmaxGetWorkspaceSize -1");
   EXPECT_THAT(SelfTest({}), FailsNaming("1 check failed", "aclnnSoftmax differs from the CPU"));

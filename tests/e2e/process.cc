@@ -31,6 +31,8 @@ void AddBackend(std::vector<std::string>& arguments) {
   if (backend == nullptr || !has("--store") || has("--backend")) return;
   if (arguments[0] != "serve" && arguments[0] != "score" && arguments[0] != "eval") return;
   arguments.insert(arguments.begin() + 1, {"--backend", backend});
+  // The double takes seconds over the largest batches.
+  if (arguments[0] == "serve") arguments.insert(arguments.begin() + 1, {"--card-batch", "64"});
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ silent-after = "2s"
 identity.replica = { rights = ["follow"], token-file = "replica.token" }
 END
 LD_LIBRARY_PATH=$(dirname "$sparsecore")/cann-double \
-  serve --backend ascend --backup-dir backups --backup-every 1h
+  serve --backend ascend --card-batch 16 --backup-dir backups --backup-every 1h
 primary=127.0.0.1:$(port 'listening on')
 "$sparsecore" serve --store replica --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0 \
   --silent-after 2s --follow "$primary" --follow-tls-ca authority.pem \

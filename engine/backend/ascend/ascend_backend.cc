@@ -22,12 +22,10 @@ absl::Status OnCard(int id, const absl::Status& status) {
 }
 
 // A card's largest batch takes about a millisecond at most, at a 910B's peak.
-BatchShape LimitFor(const DenseModel& model, size_t most_tokens, int64_t most_events) {
+BatchShape LimitFor(const DenseModel& model, int64_t most_events) {
   constexpr int64_t kMostMultiplyAdds = 100'000'000'000;
   constexpr int64_t kLeastEvents = Tile::kMaxEvents;
-  BatchShape limit = {kLeastEvents,
-                      *std::ranges::lower_bound(
-                          kTokenCounts, static_cast<int64_t>(std::min(most_tokens, kMaxTokens)))};
+  BatchShape limit = {kLeastEvents, kTokenCounts.back()};
   for (const int64_t events : kEventCounts) {
     if (events > most_events || events * model.MultiplyAdds(limit.tokens) > kMostMultiplyAdds) {
       break;
@@ -210,10 +208,8 @@ class AscendBackend final : public Backend {
 
     auto on_cards = std::make_shared<CardModel>();
     on_cards->dense = DenseModel::From(model->weights);
-    on_cards->limit =
-        LimitFor(on_cards->dense, model->features.max_tokens, fleet_->options().most_events);
+    on_cards->limit = LimitFor(on_cards->dense, fleet_->options().most_events);
     for (const int64_t tokens : kTokenCounts) {
-      if (tokens > on_cards->limit.tokens) break;
       SC_ASSIGN_OR_RETURN(on_cards->probes.emplace_back(), Probe::For(*on_cpu, tokens));
     }
     // If one card refuses it, this takes it off the others again.

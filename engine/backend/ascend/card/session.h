@@ -23,7 +23,7 @@ namespace sparsecore::ascend {
 struct CardModel {
   DenseModel dense;
   BatchShape limit;
-  std::vector<Probe> probes;  // For each of kTokenCounts, up to the limit.
+  std::vector<Probe> probes;  // For each of kTokenCounts.
 };
 
 // A model on a card, with all the memory that its batches will need.

@@ -61,7 +61,8 @@ TEST_P(EachRouteTest, ABatchOfCompactTakesAtMostThirtyLaunchesOrOneGraph) {
   const Recipe recipe = Recipe::For(Preset::kCompact);
   StartWith(MadeUpWeights(recipe.shape, 0.15, random_), recipe.max_tokens);
   const uint64_t before = ReadTotals().launches;
-  ExpectTheCardsScore(RandomBatch(50, recipe.shape.channels, random_, recipe.max_tokens));
+  // With the tokens of earlier events, an event can be longer than `max_tokens`.
+  ExpectTheCardsScore(RandomBatch(50, recipe.shape.channels, random_));
   ASSERT_EQ(devices().states()[0].batches, 1);
   EXPECT_THAT(ReadTotals().launches - before,
               testing::AllOf(testing::Ge(1), testing::Le(options_.capture_graphs ? 1 : 30)));
