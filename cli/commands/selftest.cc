@@ -26,7 +26,6 @@
 #include "engine/base/status.h"
 #include "engine/events/files/record_reader.h"
 #include "engine/open_backend.h"
-#include "server/models/version_info.h"
 #include "server/server.h"
 #include "trainer/step/device_steps.h"
 
@@ -95,7 +94,7 @@ class SelfTest {
     DescribeSubject(subject->model()->weights);
     if (on_cards) FailIf("model", CheckModel(*subject, records));
     if (on_cards) FailIf("training", CheckTraining());
-    if (on_cards) FailIf("speed", CompareSpeeds());
+    if (on_cards) FailIf("speed", TimeNetworks());
     FailIf("latency", CheckLatency(subject->store(), records));
     return absl::OkStatus();
   }
@@ -114,6 +113,13 @@ class SelfTest {
     for (const auto& [name, passed, detail] : checks_) {
       json["checks"].push_back({{"name", name}, {"passed", passed}, {"detail", detail}});
     }
+    for (const auto& [preset, on, batch, events_per_second, p99_ms] : speeds_) {
+      json["speeds"].push_back({{"preset", preset},
+                                {"on", on},
+                                {"batch", batch},
+                                {"events_per_second", events_per_second},
+                                {"p99_ms", p99_ms}});
+    }
     return Dump(json) + "\n";
   }
 
@@ -124,7 +130,8 @@ class SelfTest {
     for (const auto& [name, passed, detail] : checks_) {
       checks.push_back({passed ? "pass" : "FAIL", name, detail});
     }
-    return absl::StrCat(FormatTable("<<", facts), "\n", FormatTable("<<<", checks), SpeedTable());
+    return absl::StrCat(FormatTable("<<", facts), "\n", FormatTable("<<<", checks),
+                        speeds_.empty() ? "" : "\n" + SpeedTable(speeds_));
   }
 
  private:
@@ -177,33 +184,12 @@ class SelfTest {
     return absl::OkStatus();
   }
 
-  absl::Status CompareSpeeds() {
+  absl::Status TimeNetworks() {
+    Note("timing the networks");
     SC_ASSIGN_OR_RETURN(const auto cards, OpenCards());
-    const std::unique_ptr<Backend> cpu = CreateCpuBackend();
-    for (const Preset preset : flags_.presets) {
-      Note(absl::StrCat("timing the ", Name(preset), " network"));
-      for (const auto& [name, backend] : {std::pair("card", cards.get()), {"cpu", cpu.get()}}) {
-        SC_ASSIGN_OR_RETURN(const NetworkSpeed speed,
-                            TimeNetwork(*backend, preset, absl::Seconds(flags_.seconds) / 4));
-        figures_["speeds"].push_back({{"preset", std::string(Name(preset))},
-                                      {"on", name},
-                                      {"batch", speed.batch},
-                                      {"events_per_second", speed.events_per_second},
-                                      {"p99_ms", absl::ToDoubleMilliseconds(speed.p99)}});
-      }
-    }
+    SC_ASSIGN_OR_RETURN(speeds_,
+                        CompareSpeeds(*cards, flags_.presets, absl::Seconds(flags_.seconds) / 4));
     return CheckCardsDidTheWork(*cards);
-  }
-
-  std::string SpeedTable() const {
-    if (!figures_.contains("speeds")) return "";
-    TableRows rows = {{"network", "on", "batch", "events a second", "p99 ms"}};
-    for (const Json& speed : figures_["speeds"]) {
-      rows.push_back({speed["preset"], speed["on"], speed["batch"].dump(),
-                      WithCommas(speed["events_per_second"].get<int64_t>()),
-                      absl::StrFormat("%.2f", speed["p99_ms"].get<double>())});
-    }
-    return "\n" + FormatTable("<<>>>", rows);
   }
 
   void DescribeSubject(const Weights& weights) {
@@ -280,6 +266,7 @@ class SelfTest {
   Json facts_ = Json::object();    // Text, for both forms of the report.
   Json figures_ = Json::object();  // The numbers that the text gives in words.
   std::vector<Check> checks_;
+  std::vector<NetworkSpeed> speeds_;
 };
 
 absl::Status RunSelfTest(const SelfTestFlags& flags) {

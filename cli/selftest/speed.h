@@ -2,6 +2,9 @@
 #define SPARSECORE_CLI_SELFTEST_SPEED_H_
 
 #include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -11,14 +14,20 @@
 namespace sparsecore {
 
 struct NetworkSpeed {
+  std::string preset;
+  std::string on;  // "card" or "cpu"
   size_t batch = 0;
   double events_per_second = 0;
-  absl::Duration p99;  // Of a batch.
+  double p99_ms = 0;  // Of a batch.
 };
 
-// Runs a preset's network, with made-up weights and events, for `period`. One thread sends batch
-// after batch, of the size that the back end likes.
-absl::StatusOr<NetworkSpeed> TimeNetwork(Backend& backend, Preset preset, absl::Duration period);
+// Runs each preset's network on `cards` and on the CPU, for `period` each, with made-up weights and
+// events. One thread sends batch after batch, of the size that the back end likes.
+absl::StatusOr<std::vector<NetworkSpeed>> CompareSpeeds(Backend& cards,
+                                                        std::span<const Preset> presets,
+                                                        absl::Duration period);
+
+std::string SpeedTable(std::span<const NetworkSpeed> speeds);
 
 }  // namespace sparsecore
 

@@ -152,6 +152,22 @@ TEST_F(ScoringTest, CallsThatWaitTogetherShareABatch) {
   EXPECT_EQ(queue_.events(), 0);
 }
 
+TEST_F(ScoringTest, WorkersShareTheLargerBatchThatACardWouldLike) {
+  struct OnACard : FakeModel {
+    using FakeModel::FakeModel;
+    int full_batch() const override { return 60; }
+  };
+  LoadedVersion version = FakeVersion(2);
+  version.loaded = std::make_shared<OnACard>(0, on_run_);
+  model_.Publish(std::move(version));
+  ASSERT_OK(Submit(NewCall(80)));
+  ScoringWorker worker(
+      context_, [] {}, /*workers=*/2);
+  while (worker.ScoreNextBatch()) {
+  }
+  EXPECT_THAT(batches_, ElementsAre(8, 30, 30, 12));
+}
+
 TEST_F(ScoringTest, ALargeCallDoesNotHoldUpASmallOne) {
   Call& large = NewCall(80);
   Call& small = NewCall(1);
