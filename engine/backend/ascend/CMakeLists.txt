@@ -4,18 +4,18 @@ target_sources(sparsecore_engine PRIVATE
   cann/operators.cc
   cann/resources.cc
   card/card.cc
+  card/card_trainer.cc
   card/device_stream.cc
+  card/device_training.cc
   card/operator_checks.cc
   card/session.cc
   card/work_queue.cc
   model/dense_model.cc
+  model/device_network.cc
   model/device_pass.cc
   model/padded_batch.cc
-  model/probe.cc
-  training/card_trainer.cc
-  training/device_network.cc
-  training/device_training.cc
-  training/parameter_layout.cc)
+  model/parameter_layout.cc
+  model/probe.cc)
 target_link_libraries(sparsecore_engine
   PUBLIC absl::inlined_vector absl::time
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "engine/backend/ascend/card/card.h"
-#include "engine/backend/ascend/training/card_trainer.h"
+#include "engine/backend/ascend/card/card_trainer.h"
 #include "engine/backend/cpu/cpu_backend.h"
 #include "engine/base/mutex.h"
 #include "engine/base/status.h"

@@ -18,7 +18,7 @@
 //   card/device_stream   pack it as a model/padded_batch, copy it over and enqueue the
 //   model/device_pass    of the model/dense_model, as kernel/gather and cann/operators.
 //
-// Whatever a card can't score, the CPU does. For training, start at training/card_trainer.
+// Whatever a card can't score, the CPU does. For training, start at card/card_trainer.
 namespace sparsecore::ascend {
 
 // Uses every card that CANN shows. Fails, naming what is missing, unless at least one works.

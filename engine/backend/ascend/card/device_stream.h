@@ -55,8 +55,8 @@ class DeviceStream {
 
   // The same, to a new tensor and from any. They do nothing once `operators` has failed.
   template <typename T>
-  Tensor Upload(Operators& operators, const std::vector<T>& values, Dims dims) {
-    Tensor tensor = operators.New(std::move(dims), kDataTypeOf<T>);
+  Tensor Upload(Operators& operators, const std::vector<T>& values, const Dims& dims) {
+    Tensor tensor = operators.New(dims, kDataTypeOf<T>);
     if (operators.status().ok()) {
       operators.Note(Write(tensor.data, std::as_bytes(std::span(values))));
     }

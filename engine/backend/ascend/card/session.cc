@@ -133,10 +133,11 @@ absl::Status Session::Fill(Resident& resident) {
 absl::Status Session::CheckEachShape(Resident& resident, std::optional<size_t> worker) {
   const CardModel& model = *resident.model;
   for (auto probe = model.probes.rbegin(); probe != model.probes.rend(); ++probe) {
-    for (auto count = kEventCounts.rbegin(); count != kEventCounts.rend(); ++count) {
-      if (*count > model.limit.events) continue;
-      const BatchShape shape = {*count, static_cast<int64_t>(probe->events.front().tokens())};
-      std::vector<Tile> tiles = probe->Batch(*count);
+    for (size_t index = kEventCounts.size(); index-- > 0;) {
+      const BatchShape shape = {kEventCounts[index],
+                                static_cast<int64_t>(probe->events.front().tokens())};
+      if (shape.events > model.limit.events) continue;
+      std::vector<Tile> tiles = probe->Batch(shape.events);
       std::vector<float> logits(tiles.size());
       if (!worker) {
         SC_RETURN_IF_ERROR(RunHere(resident, tiles, shape, logits));

@@ -12,10 +12,10 @@
 
 #include "absl/status/statusor.h"
 #include "engine/backend/ascend/card/device_stream.h"
+#include "engine/backend/ascend/card/device_training.h"
 #include "engine/backend/ascend/card/options.h"
 #include "engine/backend/ascend/card/work_queue.h"
 #include "engine/backend/ascend/model/probe.h"
-#include "engine/backend/ascend/training/device_training.h"
 
 namespace sparsecore::ascend {
 

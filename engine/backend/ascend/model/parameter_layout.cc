@@ -1,4 +1,4 @@
-#include "engine/backend/ascend/training/parameter_layout.h"
+#include "engine/backend/ascend/model/parameter_layout.h"
 
 #include <utility>
 

@@ -1,5 +1,5 @@
-#ifndef SPARSECORE_ENGINE_BACKEND_ASCEND_TRAINING_DEVICE_TRAINING_H_
-#define SPARSECORE_ENGINE_BACKEND_ASCEND_TRAINING_DEVICE_TRAINING_H_
+#ifndef SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_DEVICE_TRAINING_H_
+#define SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_DEVICE_TRAINING_H_
 
 #include <array>
 #include <cstdint>
@@ -10,8 +10,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "engine/backend/ascend/card/device_stream.h"
-#include "engine/backend/ascend/training/device_network.h"
-#include "engine/backend/ascend/training/parameter_layout.h"
+#include "engine/backend/ascend/model/device_network.h"
+#include "engine/backend/ascend/model/parameter_layout.h"
 #include "engine/backend/device_trainer.h"
 
 namespace sparsecore::ascend {
@@ -78,4 +78,4 @@ class DeviceTraining {
 
 }  // namespace sparsecore::ascend
 
-#endif  // SPARSECORE_ENGINE_BACKEND_ASCEND_TRAINING_DEVICE_TRAINING_H_
+#endif  // SPARSECORE_ENGINE_BACKEND_ASCEND_CARD_DEVICE_TRAINING_H_

@@ -1,4 +1,4 @@
-#include "engine/backend/ascend/training/device_network.h"
+#include "engine/backend/ascend/model/device_network.h"
 
 #include <utility>
 

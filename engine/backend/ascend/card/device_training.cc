@@ -1,4 +1,4 @@
-#include "engine/backend/ascend/training/device_training.h"
+#include "engine/backend/ascend/card/device_training.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "engine/backend/ascend/training/card_trainer.h"
+#include "engine/backend/ascend/card/card_trainer.h"
 
 #include <algorithm>
 #include <atomic>

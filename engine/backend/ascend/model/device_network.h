@@ -1,5 +1,5 @@
-#ifndef SPARSECORE_ENGINE_BACKEND_ASCEND_TRAINING_DEVICE_NETWORK_H_
-#define SPARSECORE_ENGINE_BACKEND_ASCEND_TRAINING_DEVICE_NETWORK_H_
+#ifndef SPARSECORE_ENGINE_BACKEND_ASCEND_MODEL_DEVICE_NETWORK_H_
+#define SPARSECORE_ENGINE_BACKEND_ASCEND_MODEL_DEVICE_NETWORK_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 #include "engine/backend/ascend/cann/operators.h"
 #include "engine/backend/ascend/model/attention.h"
-#include "engine/backend/ascend/training/parameter_layout.h"
+#include "engine/backend/ascend/model/parameter_layout.h"
 
 namespace sparsecore::ascend {
 
@@ -61,4 +61,4 @@ class DeviceNetwork {
 
 }  // namespace sparsecore::ascend
 
-#endif  // SPARSECORE_ENGINE_BACKEND_ASCEND_TRAINING_DEVICE_NETWORK_H_
+#endif  // SPARSECORE_ENGINE_BACKEND_ASCEND_MODEL_DEVICE_NETWORK_H_
