@@ -105,10 +105,12 @@ class ServerScoreClient final : public ScoreClient {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ScoreClient>> ScoreClient::ForStore(const std::string& store,
-                                                                   const std::string& backend) {
-  SC_ASSIGN_OR_RETURN(auto opened,
-                      StoreAndRegistry::Open(
-                          {.store = store, .mode = Database::Mode::kReadOnly, .backend = backend}));
+                                                                   const std::string& backend,
+                                                                   const CardSettings& cards) {
+  SC_ASSIGN_OR_RETURN(
+      auto opened,
+      StoreAndRegistry::Open(
+          {.store = store, .mode = Database::Mode::kReadOnly, .backend = backend, .cards = cards}));
   SC_RETURN_IF_ERROR(opened.registry->LoadLive());
   NoteBackend(backend, opened.registry->backend());
   return std::make_unique<StoreScoreClient>(std::move(opened));

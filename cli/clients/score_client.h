@@ -11,6 +11,7 @@
 #include "cli/flags/common_flags.h"
 #include "engine/events/parser_settings.h"
 #include "engine/events/record.h"
+#include "engine/open_backend.h"
 #include "proto/scoring.pb.h"
 #include "server/net/address.h"
 
@@ -21,7 +22,8 @@ class ScoreClient {
  public:
   // In this process, with the store's live model and a history of its own.
   static absl::StatusOr<std::unique_ptr<ScoreClient>> ForStore(const std::string& store,
-                                                               const std::string& backend);
+                                                               const std::string& backend,
+                                                               const CardSettings& cards);
   // Waits out a server that is overloaded or restarting, for a while.
   static absl::StatusOr<std::unique_ptr<ScoreClient>> ForServer(
       const Address& server, uint64_t history_scope, const ChannelOptions& channel_options = {});

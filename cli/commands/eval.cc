@@ -147,7 +147,7 @@ void AddEvalCommand(Command program) {
   AddInputFileFlags(command, flags.input);
   AddLabelFlags(command, flags.labels);
   AddStoreFlag(command, flags.registry.store);
-  AddBackendFlag(command, flags.registry.backend);
+  AddBackendFlags(command, flags.registry.backend, flags.registry.cards);
   command.Switch("--by-source", flags.by_source,
                  "Also judge each source as a whole, such as a session");
   command.Switch("--evasion", flags.evasion, "Try to hide caught attacks by padding and nudging");

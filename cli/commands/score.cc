@@ -29,6 +29,7 @@ struct ScoreFlags {
   InputFile input;
   StoreOrServer target;
   std::string backend = "cpu";
+  CardSettings cards;
   int batch = 256;
   bool alerts_only = false;
   bool findings = false;
@@ -138,7 +139,8 @@ absl::Status Conclude(const ScoreFlags& flags, const ScoreSummary& summary, absl
 absl::Status RunScoreFindings(const ScoreFlags& flags) {
   SC_ASSIGN_OR_RETURN(const auto store, StoreAndRegistry::Open({.store = flags.target.store,
                                                                 .mode = Database::Mode::kReadOnly,
-                                                                .backend = flags.backend}));
+                                                                .backend = flags.backend,
+                                                                .cards = flags.cards}));
   SC_RETURN_IF_ERROR(store.registry->LoadLive());
   NoteBackend(flags.backend, store.registry->backend());
   const std::shared_ptr<const LoadedVersion> live = store.registry->live().Pin();
@@ -156,7 +158,7 @@ absl::Status RunScore(const ScoreFlags& flags) {
                           ? ScoreClient::ForServer(*flags.target.server,
                                                    flags.shared_history ? 0 : FreshHistoryScope(),
                                                    flags.target.channel)
-                          : ScoreClient::ForStore(flags.target.store, flags.backend));
+                          : ScoreClient::ForStore(flags.target.store, flags.backend, flags.cards));
   SC_ASSIGN_OR_RETURN(const auto reader, flags.input.Open(client->settings()));
   const absl::Time started = absl::Now();
   FileScoring scoring(flags, *reader, *client);
@@ -173,7 +175,7 @@ void AddScoreCommand(Command program) {
   ScoreFlags& flags = command.Runs(RunScore);
   AddInputFileFlags(command, flags.input);
   AddTargetFlags(command, flags.target);
-  AddBackendFlag(command, flags.backend);
+  AddBackendFlags(command, flags.backend, flags.cards);
   command.Number("--batch", flags.batch, 1, kMaxRequestEvents, "The most events in one call");
   command.Switch("--alerts-only", flags.alerts_only, "Print only alerts and errors");
   command.Switch("--findings", flags.findings,
@@ -188,7 +190,9 @@ void AddScoreCommand(Command program) {
   for (const char* other : {"--server", "--alerts-only", "--explain"}) {
     command.Exclude("--findings", other);
   }
-  command.Exclude("--backend", "--server");
+  for (const char* flag : {"--backend", "--card-batch", "--capture-graphs"}) {
+    command.Exclude(flag, "--server");
+  }
 }
 
 }  // namespace sparsecore

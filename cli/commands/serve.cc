@@ -133,8 +133,7 @@ void AddServeFlags(Command& command, ServerOptions& options) {
   AddAccessFlags(command, options.access);
   AddBackupFlags(command, options.backups);
   AddSourceWatchFlags(command, options.sources);
-  AddBackendFlag(command, options.registry.backend);
-  AddCardFlags(command, options.registry.cards);
+  AddBackendFlags(command, options.registry.backend, options.registry.cards);
   command.Number("--threads", options.threads, 1, 1024, "For scoring. Default: every core");
   command.Number("--max-queue-events", options.queue.max_events, size_t{1}, size_t{100'000'000},
                  "Calls are refused while this many events wait");

@@ -143,8 +143,9 @@ void AddTargetFlags(Command& command, StoreOrServer& target) {
   command.RequireEither("--store", "--server");
 }
 
-void AddBackendFlag(Command& command, std::string& backend) {
+void AddBackendFlags(Command& command, std::string& backend, CardSettings& cards) {
   command.Text("--backend", "NAME", backend, "What runs the model: cpu, ascend or auto");
+  AddCardFlags(command, cards);
 }
 
 void AddCardFlags(Command& command, CardSettings& cards) {

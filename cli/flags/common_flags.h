@@ -70,7 +70,7 @@ void AddLabelFlags(Command& command, FileSurveyOptions& options);
 void AddServerFlags(Command& command, std::optional<Address>& server, ChannelOptions& channel);
 void AddStoreFlag(Command& command, std::string& store);
 void AddTargetFlags(Command& command, StoreOrServer& target);
-void AddBackendFlag(Command& command, std::string& backend);
+void AddBackendFlags(Command& command, std::string& backend, CardSettings& cards);
 void AddCardFlags(Command& command, CardSettings& cards);
 void AddJsonFlag(Command& command, bool& json);
 // Sets only the limits that are given.

@@ -37,17 +37,22 @@ void RecentTraffic::Keep(absl::string_view body, size_t slot) {
 }
 
 std::vector<Example> RecentTraffic::Sample() const {
-  std::vector<Example> sample;
+  std::vector<std::string> bodies;
   // One at a time, because scoring may be waiting for the lock.
-  for (std::string body;;) {
-    {
-      const MutexLock lock(mutex_);
-      if (sample.size() >= bodies_.size()) return sample;
-      body = bodies_[sample.size()];
-    }
+  while (true) {
+    const MutexLock lock(mutex_);
+    if (bodies.size() >= bodies_.size()) break;
+    bodies.push_back(bodies_[bodies.size()]);
+  }
+  // Otherwise a job's result would depend on which worker finished first.
+  std::ranges::sort(bodies);
+  std::vector<Example> sample;
+  sample.reserve(bodies.size());
+  for (const std::string& body : bodies) {
     const ScoredEvent event = PackedEvent{.body = body}.Unpack();
     sample.push_back({event.record, event.snapshot});
   }
+  return sample;
 }
 
 }  // namespace sparsecore

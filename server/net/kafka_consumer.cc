@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "engine/base/status.h"
 #include "librdkafka/rdkafka.h"
 #include "server/base/time.h"
@@ -210,6 +211,12 @@ bool KafkaConsumer::IsWorthWaitingFor(int32_t number, Partition& partition) {
   return SteadyNow() - *partition.awaited_since < kPatience;
 }
 
+// After an outage, one partition's backlog can come before it is known that the others have any.
+bool KafkaConsumer::BacklogIsStillArriving(absl::Time written) {
+  if (!backlog_since_ && absl::Now() - written > absl::Minutes(1)) backlog_since_ = SteadyNow();
+  return backlog_since_ && SteadyNow() - *backlog_since_ < absl::Seconds(1);
+}
+
 void KafkaConsumer::Take(size_t max_messages, size_t max_bytes,
                          std::vector<KafkaMessage>& messages) {
   bool must_wait = false;
@@ -222,8 +229,9 @@ void KafkaConsumer::Take(size_t max_messages, size_t max_bytes,
   };
   for (size_t bytes = 0; !must_wait && messages.size() < max_messages && bytes < max_bytes;) {
     const auto earliest = std::ranges::min_element(partitions_, {}, time_of);
-    if (earliest == partitions_.end() || !earliest->second->head) return;
+    if (earliest == partitions_.end() || !earliest->second->head) return backlog_since_.reset();
     Partition& partition = *earliest->second;
+    if (BacklogIsStillArriving(partition.head->time)) return;
     partition.taken = partition.head->offset + 1;
     bytes += messages.emplace_back(*std::exchange(partition.head, std::nullopt)).value.size();
     Refill(earliest->first, partition);

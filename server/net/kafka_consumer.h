@@ -80,12 +80,14 @@ class KafkaConsumer {
   KafkaConsumer(std::string topic, Hooks hooks);
   void Refill(int32_t number, Partition& partition);
   bool IsWorthWaitingFor(int32_t number, Partition& partition);
+  bool BacklogIsStillArriving(absl::Time written);
   int64_t EndOf(int32_t number) const;
   void NoteError(absl::string_view error);
 
   const std::string topic_;
   Hooks hooks_;
   Stats stats_;
+  std::optional<absl::Time> backlog_since_;  // Until every partition has run dry.
   KafkaClient client_;
   std::map<int32_t, std::unique_ptr<Partition>> partitions_;  // Kept through a rebalance.
 };

@@ -50,7 +50,8 @@ class AscendTest : public ProductTest {
   }
 
   Exit Score(const std::string& backend) const {
-    return RunBinary({"score", few_, "--store", store_, "--backend", backend});
+    return RunBinary(
+        {"score", few_, "--store", store_, "--backend", backend, "--card-batch", "64"});
   }
 
   Exit SelfTest(std::vector<std::string> flags) const {

@@ -30,9 +30,8 @@ void AddBackend(std::vector<std::string>& arguments) {
   const auto has = [&](const char* word) { return std::ranges::count(arguments, word) > 0; };
   if (backend == nullptr || !has("--store") || has("--backend")) return;
   if (arguments[0] != "serve" && arguments[0] != "score" && arguments[0] != "eval") return;
-  arguments.insert(arguments.begin() + 1, {"--backend", backend});
   // The double takes seconds over the largest batches.
-  if (arguments[0] == "serve") arguments.insert(arguments.begin() + 1, {"--card-batch", "64"});
+  arguments.insert(arguments.begin() + 1, {"--backend", backend, "--card-batch", "64"});
 }
 
 }  // namespace

@@ -170,7 +170,7 @@ TEST_F(KafkaTanksTest, NeitherABacklogNorARebalanceMakesAFindingButASilenceStill
   ASSERT_NO_FATAL_FAILURE(RunFor(60, /*silent_tank=*/3));
   ASSERT_TRUE(Eventually([&] { return Metric("findings_total") > 0; }));
   const std::vector<Json> findings = FinalFindings();
-  ASSERT_EQ(findings.size(), 1);
+  ASSERT_EQ(findings.size(), 1) << Json(findings);
   EXPECT_EQ(findings[0]["message"], "silence from tank3");
   EXPECT_THAT(ReadJsonLines(other.findings.file), testing::IsEmpty());
 }
