@@ -16,7 +16,8 @@ target_compile_options(e2e_test PRIVATE -O0)
 set_target_properties(e2e_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(e2e_test sparsecore sparsecore-load)
 add_test(NAME EndToEnd COMMAND e2e_test)
-set_tests_properties(EndToEnd PROPERTIES TIMEOUT 1800)
+# It is the longest, so it starts first.
+set_tests_properties(EndToEnd PROPERTIES TIMEOUT 1800 COST 1000)
 
 target_link_libraries(e2e_test PRIVATE sparsecore_health_proto)
 target_compile_definitions(e2e_test PRIVATE SPARSECORE_CANN_DOUBLE="${PROJECT_BINARY_DIR}/cann-double")
