@@ -18,8 +18,9 @@ run() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build --preset "$1" --parallel "$jobs" --target "${@:3}"
   # A sanitizer has its own heap, which the test of memory over many versions can't measure.
+  # librdkafka starts its threads with thrd_create, which GCC 12's TSan does not intercept: it crashes.
   ctest --preset "$1" --parallel "$jobs" --no-tests=error --tests-regex "$2" \
-    --label-regex "$labels" --exclude-regex MemoryAndTheStoreLevelOff
+    --label-regex "$labels" --exclude-regex 'MemoryAndTheStoreLevelOff|^Kafka(Tanks)?Test'
 }
 
 # Under a sanitizer, the stand-in for CANN is too slow for all of ascend_test.

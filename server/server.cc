@@ -37,6 +37,7 @@ class RunningServer final : public Server {
     if (live_history_.sources() > 0) {
       spdlog::info("restored the history of {} sources", live_history_.sources());
     }
+    notices_.emplace(registry_.live(), live_history_, alerts_, clock_);
     checkpoints_.Start([this](const std::stop_token&) {
       if (live_history_.entities().byte_size() > 0) Save(SavedAs::kCheckpoint);
       return options_.checkpoint_period;
@@ -166,7 +167,7 @@ class RunningServer final : public Server {
                                 .metrics = metrics_,
                                 .clock = clock_};
   WorkerPool workers_{context_, threads_};
-  NoticeWatch notices_{registry_.live(), live_history_, alerts_, clock_};
+  std::optional<NoticeWatch> notices_;  // It reads the history, so it starts once that is restored.
   FindingsService findings_{alerts_, role_->guard(), clock_, options_.follow.has_value()};
   TriageService triage_{role_->admin(), context_, role_->guard(),
                         parts_.primary ? parts_.primary->referral() : absl::OkStatus()};

@@ -158,10 +158,17 @@ bool IsTurnedAway(const absl::Status& status) {
 TEST_F(AccessTest, EveryRpcRefusesNoCredentialsWrongOnesAndEachLesserRight) {
   AddIdentities();
   ASSERT_NO_FATAL_FAILURE(Start());
-  const std::vector<Rpc> rpcs = EveryRpc();
+  std::vector<Rpc> rpcs = EveryRpc();
   ASSERT_GE(rpcs.size(), 2 * 38);
   std::map<std::string, int> denials;
-  for (const Rpc& rpc : rpcs) {
+  for (size_t index = 0; index < rpcs.size(); ++index) {
+    // The audit log lists only so many different denials at a time, and a stop writes them.
+    if (index % 20 == 19) {
+      server_.reset();
+      ASSERT_NO_FATAL_FAILURE(Start());
+      rpcs = EveryRpc();
+    }
+    const Rpc& rpc = rpcs[index];
     SCOPED_TRACE(rpc.path);
     const std::string admin = TokenOf("admin");
     for (const std::string& wrong : {std::string(), "Bearer " + admin + "x", "Basic " + admin,
